@@ -1,0 +1,55 @@
+# One static library a layer. A layer may use only those listed before it.
+set(WIMBLE_LAYERS base kernels array codecs expr io scan vortex file)
+set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
+
+set(below wimble_dependencies)
+foreach(layer IN LISTS WIMBLE_LAYERS)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cc)
+  list(FILTER sources EXCLUDE REGEX "/kernels/isa/")
+  if(NOT sources)
+    continue()
+  endif()
+  add_library(wimble_${layer} STATIC ${sources})
+  target_include_directories(wimble_${layer} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(wimble_${layer} PUBLIC ${below})
+  set(below wimble_${layer})
+endforeach()
+add_library(wimble::engine ALIAS ${below})
+
+# These layers hold loops that -O2 leaves scalar.
+foreach(layer array codecs vortex)
+  if(TARGET wimble_${layer})
+    target_compile_options(wimble_${layer} PRIVATE $<$<CONFIG:Release>:-fvect-cost-model=dynamic>)
+  endif()
+endforeach()
+
+# Every file in kernels/isa/ is built once for each instruction set; see kernels/dispatch.h.
+set(isa_flags_Baseline "")
+set(isa_flags_Avx2 -mavx2 -mbmi -mbmi2 -mfma -mf16c -mlzcnt -mpopcnt -maes -mpclmul)
+set(isa_flags_Avx512 ${isa_flags_Avx2} -mavx512f -mavx512vl -mavx512dq -mavx512bw)
+set(isas Baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  list(APPEND isas Avx2 Avx512)
+endif()
+file(GLOB kernel_sources CONFIGURE_DEPENDS kernels/isa/*.cc)
+if(kernel_sources)
+foreach(isa IN LISTS isas)
+  add_library(wimble_kernels_${isa} OBJECT ${kernel_sources})
+  target_link_libraries(wimble_kernels_${isa} PRIVATE wimble_base)
+  target_compile_definitions(wimble_kernels_${isa} PRIVATE WIMBLE_ISA=Isa::k${isa})
+  target_compile_options(wimble_kernels_${isa} PRIVATE
+    ${isa_flags_${isa}} $<IF:$<CONFIG:Release>,-O3,-O1>)
+  target_sources(wimble_kernels PRIVATE $<TARGET_OBJECTS:wimble_kernels_${isa}>)
+endforeach()
+endif()
+
+if(TARGET wimble_vortex)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+add_custom_command(
+  OUTPUT ${generated}/vortex/format_generated.h
+  COMMAND ${WIMBLE_FLATC} --cpp --scoped-enums -o ${generated}/vortex
+          ${CMAKE_CURRENT_SOURCE_DIR}/vortex/format.fbs
+  DEPENDS vortex/format.fbs)
+target_sources(wimble_vortex PRIVATE ${generated}/vortex/format_generated.h)
+target_include_directories(wimble_vortex SYSTEM PUBLIC ${generated})
+endif()

@@ -1,0 +1,82 @@
+#include "base/cache.h"
+
+#include <algorithm>
+
+namespace wimble {
+namespace {
+
+constexpr uint64_t kEntryOverhead = 192;
+// Enough for the chunks that the splits in flight have in common.
+constexpr uint64_t kLargestScanShare = uint64_t{8} << 20;
+
+}  // namespace
+
+void Cache::set_capacity(uint64_t size_bytes) {
+  Queue dropped;
+  const std::lock_guard guard(mutex_);
+  capacity_ = size_bytes;
+  Evict(dropped);
+}
+
+uint64_t Cache::size_bytes() const {
+  const std::lock_guard guard(mutex_);
+  return shares_[0].size_bytes + shares_[1].size_bytes;
+}
+
+std::shared_ptr<const void> Cache::Find(Index& index, CacheKey key, Reuse reuse) {
+  const std::lock_guard guard(mutex_);
+  const auto found = index.find(key);
+  if (found == index.end()) return nullptr;
+  Entry& entry = *found->second;
+  Share& from = share(entry.reuse);
+  entry.reuse = std::max(entry.reuse, reuse);
+  Share& to = share(entry.reuse);
+  to.queue.splice(to.queue.begin(), from.queue, found->second);
+  from.size_bytes -= entry.size_bytes;
+  to.size_bytes += entry.size_bytes;
+  return entry.value;
+}
+
+std::shared_ptr<const void> Cache::Insert(Entry entry) {
+  entry.size_bytes += kEntryOverhead;
+  Queue outside;
+  const auto added = outside.insert(outside.end(), std::move(entry));
+  const std::lock_guard guard(mutex_);
+  const auto [position, is_new] = added->index->try_emplace(added->key, added);
+  std::shared_ptr<const void> value = position->second->value;
+  if (is_new) {
+    Share& to = share(added->reuse);
+    to.size_bytes += added->size_bytes;
+    to.queue.splice(to.queue.begin(), outside);
+    Evict(outside);
+  }
+  return value;
+}
+
+void Cache::Forget(Index& index) {
+  Queue dropped;
+  const std::lock_guard guard(mutex_);
+  for (const auto& [key, entry] : index) Unlink(entry, dropped);
+  index.clear();
+}
+
+void Cache::Unlink(Queue::iterator entry, Queue& dropped) {
+  Share& from = share(entry->reuse);
+  from.size_bytes -= entry->size_bytes;
+  dropped.splice(dropped.end(), from.queue, entry);
+}
+
+void Cache::Evict(Queue& dropped) {
+  const auto shrink = [&](Share& from, uint64_t capacity) {
+    while (from.size_bytes > capacity) {
+      const auto oldest = std::prev(from.queue.end());
+      oldest->index->erase(oldest->key);
+      Unlink(oldest, dropped);
+    }
+  };
+  const uint64_t scan_capacity = std::min(capacity_ / 2, kLargestScanShare);
+  shrink(share(Reuse::kSoon), scan_capacity);
+  shrink(share(Reuse::kLater), capacity_ - scan_capacity);
+}
+
+}  // namespace wimble

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+
+# One program a layer, from the folder of the same name.
+foreach(layer IN LISTS WIMBLE_LAYERS)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cc)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${layer}_test ${sources})
+  target_include_directories(${layer}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${layer}_test PRIVATE wimble_${layer} GTest::gtest_main)
+  # Optimizing GoogleTest's macros takes far longer than running them.
+  target_compile_options(${layer}_test PRIVATE -O0)
+  add_test(NAME ${layer} COMMAND ${layer}_test)
+endforeach()
