@@ -17,6 +17,7 @@ inline constexpr size_t kBufferPadding = 64;
 class BufferOwner {
  public:
   virtual ~BufferOwner() = default;
+  virtual bool padded() const { return false; }
   virtual void LeaveBudget() {}
 };
 
@@ -31,6 +32,7 @@ class Buffer {
   size_t size() const { return size_; }
   bool empty() const { return size_ == 0; }
   Bytes bytes() const { return {data_, size_}; }
+  bool padded() const { return owner_ && owner_->padded(); }
 
   template <class T>
   const T* As() const {

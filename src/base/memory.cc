@@ -32,6 +32,8 @@ class Memory::Allocation final : public BufferOwner {
     LeaveBudget();
   }
 
+  bool padded() const override { return true; }
+
   void LeaveBudget() override {
     if (charged_.exchange(false, std::memory_order_relaxed)) {
       memory_->used_.fetch_sub(size_, std::memory_order_relaxed);
