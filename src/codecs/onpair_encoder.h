@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <utility>
 
 #include "base/memory.h"
 #include "codecs/strings.h"
@@ -24,7 +25,7 @@ class OnPairEncoder {
   // The tokens, joined: sorted, unique, and with all 256 single bytes among them. Zeros follow,
   // up to 16 bytes past the start of the last.
   const Buffer& token_bytes() const;
-  // One more than there are tokens. Starts at 0.
+  // One more than there are tokens. Starts at 0. There are 256 to 4,096 tokens.
   std::span<const uint32_t> token_offsets() const;
   size_t token_count() const { return token_offsets().size() - 1; }
 
@@ -32,7 +33,7 @@ class OnPairEncoder {
   // and offsets.
   double code_bytes_per_text_byte() const;
 
-  // Encodes any strings, like those of the training or not.
+  // Encodes any strings, like those of the training or not, always by the longest match.
   Encoded Encode(JoinedStrings strings, Memory& memory) const;
 
  private:
