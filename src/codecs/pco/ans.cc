@@ -68,29 +68,31 @@ AnsStates AnsEncoder::Encode(std::span<const uint16_t> bins, AnsTurn* turns) con
   const Symbol* symbols = symbols_.data();
   const uint16_t* previous_states = previous_states_.data();
   const auto first_state = static_cast<uint32_t>(previous_states_.size());
-  AnsStates states = {first_state, first_state, first_state, first_state};
+  std::array<size_t, kAnsLanes> states = {first_state, first_state, first_state, first_state};
 
   const auto encode_turn = [&](size_t turn, size_t lanes) __attribute__((always_inline)) {
     uint64_t bits = 0;
-    uint32_t bit_count = 0;
+    unsigned bit_count = 0;
 #pragma GCC unroll 4
     for (size_t lane = kAnsLanes; lane-- > 0;) {
       if (lane >= lanes) continue;
       const Symbol& symbol = symbols[bins[turn * kAnsLanes + lane]];
-      const uint32_t state = states[lane];
-      const uint32_t shed = (state + symbol.bit_count_bias) >> 16;
-      const uint32_t rank = state >> shed;
+      const size_t state = states[lane];
+      const unsigned shed = (static_cast<uint32_t>(state) + symbol.bit_count_bias) >> 16;
+      const size_t rank = state >> shed;
       bits = ((bits - rank) << shed) + state;  // Appends the bits that `rank` lost.
       bit_count += shed;
-      states[lane] = previous_states[rank + symbol.table_bias];
+      // Left free, GCC interleaves the lanes and runs out of registers.
+      asm volatile("" : "+r"(bits), "+r"(bit_count));
+      states[lane] = previous_states[static_cast<uint32_t>(rank) + symbol.table_bias];
     }
     turns[turn] = {bits, bit_count};
   };
   const size_t whole_turns = bins.size() / kAnsLanes;
   if (bins.size() % kAnsLanes != 0) encode_turn(whole_turns, bins.size() % kAnsLanes);
   for (size_t turn = whole_turns; turn-- > 0;) encode_turn(turn, kAnsLanes);
-  return {states[0] - first_state, states[1] - first_state, states[2] - first_state,
-          states[3] - first_state};
+  const auto start = [&](size_t lane) { return static_cast<uint32_t>(states[lane] - first_state); };
+  return {start(0), start(1), start(2), start(3)};
 }
 
 }  // namespace wimble::pco

@@ -24,9 +24,14 @@ struct AnsStep {
 Vec<AnsStep> MakeAnsSteps(const Binning& binning);
 
 // The bits of one turn of all the lanes.
-struct AnsTurn {
-  uint64_t bits : 56;
-  uint64_t bit_count : 8;
+class AnsTurn {
+ public:
+  AnsTurn(uint64_t bits, unsigned bit_count) : packed_(bits << 8 | bit_count) {}
+  uint64_t bits() const { return packed_ >> 8; }
+  unsigned bit_count() const { return packed_ & 0xFF; }
+
+ private:
+  uint64_t packed_;
 };
 
 class AnsEncoder {

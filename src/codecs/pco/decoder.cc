@@ -53,44 +53,57 @@ class PageBody {
   std::array<uint8_t, 2 * kMaxReach> tail_;
 };
 
+// A stream's bins as the inner loops want them: a column for each field.
+struct BinColumns {
+  const uint64_t* lowers;
+  const uint64_t* offset_masks;
+  const uint64_t* offset_bits;
+};
+
 // What decodes one of a chunk's streams of latents.
 struct StreamTables {
-  struct Range {
-    uint64_t lower;
-    uint64_t offset_mask;
-    uint64_t offset_bits;
-  };
-
   StreamTables(const Binning& binning, Delta stream_delta)
       : delta(std::move(stream_delta)),
         latent_bits(binning.latent_bits),
         ans_log(binning.ans_log),
+        bin_count(binning.bins.size()),
         steps(MakeAnsSteps(binning)),
-        ranges(binning.bins.memory()) {
-    ranges.Reserve(binning.bins.size());
-    for (const Bin& bin : binning.bins) {
-      ranges.Push({bin.lower, LowBits(bin.offset_bits), bin.offset_bits});
+        columns(binning.bins.memory(), 3 * bin_count) {
+    size_t weight_with_offsets = 0;
+    for (size_t i = 0; i < bin_count; ++i) {
+      const Bin& bin = binning.bins[i];
+      columns[i] = bin.lower;
+      columns[bin_count + i] = LowBits(bin.offset_bits);
+      columns[2 * bin_count + i] = bin.offset_bits;
       max_offset_bits = std::max<unsigned>(max_offset_bits, bin.offset_bits);
+      if (bin.offset_bits != 0) weight_with_offsets += bin.weight;
     }
+    // Past one in ten, mispredicted branches cost more than visiting every latent.
+    offsets_are_rare = 10 * weight_with_offsets < steps.size();
   }
 
+  BinColumns bins() const {
+    return {columns.data(), columns.data() + bin_count, columns.data() + 2 * bin_count};
+  }
   size_t size_bytes() const {
-    return steps.size() * sizeof(AnsStep) + ranges.size() * sizeof(Range);
+    return steps.size() * sizeof(AnsStep) + columns.size() * sizeof(uint64_t);
   }
 
   Delta delta;
   unsigned latent_bits;
   unsigned ans_log;
+  size_t bin_count;
   unsigned max_offset_bits = 0;
+  bool offsets_are_rare = false;
   Vec<AnsStep> steps;
-  Vec<Range> ranges;  // By bin.
+  Vec<uint64_t> columns;
 };
 
 // Calls `emit(i, bin)` for `count` bins, and returns the offset after them.
 template <class Emit>
 [[gnu::noinline]] size_t ReadBins(const AnsStep* steps, AnsStates& saved_states,
                                   const uint8_t* bytes, size_t bit_offset, size_t count,
-                                  const Emit emit) {
+                                  Emit emit) {
   std::array<size_t, kAnsLanes> states = {saved_states[0], saved_states[1], saved_states[2],
                                           saved_states[3]};
   const auto read_turn = [&](size_t first, size_t lanes) __attribute__((always_inline)) {
@@ -118,7 +131,7 @@ template <class Emit>
 
 // Reads `count` offsets, kGroup from each word, and returns the position after them.
 template <size_t kGroup, auto kPeek>
-[[gnu::noinline]] size_t ReadOffsets(const StreamTables::Range* ranges, const uint16_t* bins,
+[[gnu::noinline]] size_t ReadOffsets(const BinColumns columns, const uint16_t* bins,
                                      const uint8_t* bytes, size_t bit_offset, size_t count,
                                      uint64_t* __restrict latents) {
   size_t i = 0;
@@ -126,15 +139,15 @@ template <size_t kGroup, auto kPeek>
   for (; i + kGroup <= count; i += kGroup) {
     uint64_t word = kPeek(bytes, bit_offset);
 #pragma GCC unroll 4
-    for (size_t j = i; j < i + kGroup; ++j) {
-      const StreamTables::Range& range = ranges[bins[j]];
-      latents[j] = range.lower + (word & range.offset_mask);
-      if constexpr (kGroup > 1) word >>= range.offset_bits;
-      bit_offset += range.offset_bits;
+    for (size_t j = 0; j < kGroup; ++j) {
+      const size_t bin = bins[i + j];
+      latents[i + j] = columns.lowers[bin] + (word & columns.offset_masks[bin]);
+      if constexpr (kGroup > 1) word >>= columns.offset_bits[bin];
+      bit_offset += columns.offset_bits[bin];
     }
   }
   if constexpr (kGroup > 1) {
-    return ReadOffsets<1, kPeek>(ranges, bins + i, bytes, bit_offset, count - i, latents + i);
+    return ReadOffsets<1, kPeek>(columns, bins + i, bytes, bit_offset, count - i, latents + i);
   }
   return bit_offset;
 }
@@ -148,12 +161,12 @@ class StreamReader {
         delta_(tables.delta, tables.latent_bits, count, header, memory),
         remaining_(count - std::min<size_t>(count, tables.delta.state_size)) {
     for (uint32_t& state : states_) state = static_cast<uint32_t>(header.Read(tables.ans_log));
-    if (tables.ranges.empty() && remaining_ != 0) {
+    if (tables.bin_count == 0 && remaining_ != 0) {
       throw CorruptError("a pco page has {} latents but no bins", remaining_);
     }
-    if (tables.ranges.size() == 1) {
+    if (tables.bin_count == 1) {
       bins_.fill(0);
-      latents_.fill(tables.ranges[0].lower);
+      latents_.fill(tables.bins().lowers[0]);
     }
   }
 
@@ -170,29 +183,43 @@ class StreamReader {
 
  private:
   size_t ReadCoded(const uint8_t* bytes, size_t bit_offset, size_t count) {
-    const StreamTables::Range* ranges = tables_.ranges.data();
-    const AnsStep* steps = tables_.steps.data();
     const unsigned width = tables_.max_offset_bits;
-    uint64_t* latents = latents_.data();
-    uint16_t* bins = bins_.data();
-
-    if (tables_.ranges.size() > 1) {
-      if (width == 0) {
-        return ReadBins(steps, states_, bytes, bit_offset, count,
-                        [=](size_t i, uint16_t bin) { latents[i] = ranges[bin].lower; });
-      }
-      bit_offset = ReadBins(steps, states_, bytes, bit_offset, count,
-                            [=](size_t i, uint16_t bin) { bins[i] = bin; });
+    if (tables_.bin_count > 1) {
+      if (tables_.offsets_are_rare) return ReadWithRareOffsets(bytes, bit_offset, count);
+      bit_offset = ReadBins(tables_.steps.data(), states_, bytes, bit_offset, count,
+                            [bins = bins_.data()](size_t i, uint16_t bin) { bins[i] = bin; });
     } else if (width == 0) {
       // The constant is in place from the start, but consecutive deltas overwrite it.
-      if (tables_.delta.kind == Delta::Kind::kConsecutive) latents_.fill(ranges[0].lower);
+      if (tables_.delta.kind == Delta::Kind::kConsecutive) latents_.fill(tables_.bins().lowers[0]);
       return bit_offset;
     }
     const auto read_offsets = width <= kWordBits / 4   ? ReadOffsets<4, PeekWord>
                               : width <= kWordBits / 2 ? ReadOffsets<2, PeekWord>
                               : width <= kWordBits     ? ReadOffsets<1, PeekWord>
                                                        : ReadOffsets<1, PeekWide>;
-    return read_offsets(ranges, bins, bytes, bit_offset, count, latents);
+    return read_offsets(tables_.bins(), bins_.data(), bytes, bit_offset, count, latents_.data());
+  }
+
+  size_t ReadWithRareOffsets(const uint8_t* bytes, size_t bit_offset, size_t count) {
+    struct Unfinished {
+      uint16_t index;
+      uint16_t bin;
+    };
+    std::array<Unfinished, kBatchSize> unfinished;
+    Unfinished* end = unfinished.data();
+    const BinColumns columns = tables_.bins();
+    bit_offset = ReadBins(tables_.steps.data(), states_, bytes, bit_offset, count,
+                          [&end, columns, latents = latents_.data()](size_t i, uint16_t bin) {
+                            latents[i] = columns.lowers[bin];
+                            if (columns.offset_bits[bin] != 0) [[unlikely]] {
+                              *end++ = {static_cast<uint16_t>(i), bin};
+                            }
+                          });
+    for (const auto [index, bin] : std::span(unfinished.data(), end)) {
+      latents_[index] += PeekWide(bytes, bit_offset) & columns.offset_masks[bin];
+      bit_offset += columns.offset_bits[bin];
+    }
+    return bit_offset;
   }
 
   const StreamTables& tables_;

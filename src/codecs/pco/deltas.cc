@@ -1,6 +1,47 @@
 #include "codecs/pco/deltas.h"
 
+#include <cmath>
+
+#include "codecs/pco/sampling.h"
+
 namespace wimble::pco {
+namespace {
+
+// Remembers where latents last appeared, ignoring some low bits. It may confuse or forget them.
+class RecentLatents {
+ public:
+  RecentLatents(unsigned ignored_bits, unsigned window_log, Memory& memory)
+      : ignored_bits_(ignored_bits),
+        window_log_(window_log),
+        positions_(memory, size_t{2} << window_log, 0) {}
+
+  // Records the latent at `position`. Returns the distance to its likely twin, within the window.
+  uint32_t Exchange(uint64_t latent, uint32_t position) {
+    const uint64_t slot = (latent >> ignored_bits_) * 0x9E3779B97F4A7C15 >> (63 - window_log_);
+    return std::min(position - std::exchange(positions_[slot], position), 1U << window_log_);
+  }
+
+ private:
+  unsigned ignored_bits_;
+  unsigned window_log_;
+  Vec<uint32_t> positions_;
+};
+
+// Latents count as near if they are much closer than neighbours usually are. Returns the width of
+// that closeness. There must be two latents.
+unsigned NearnessBits(std::span<const uint64_t> latents) {
+  constexpr int kCloserBits = 10;
+  std::array<uint64_t, 15> steps;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    const uint64_t* pair = &latents[i * (latents.size() - 1) / steps.size()];
+    steps[i] = std::max(pair[0], pair[1]) - std::min(pair[0], pair[1]);
+  }
+  SortSample(steps);
+  const auto usual_bits = static_cast<int>(std::bit_width(steps[steps.size() / 2]));
+  return static_cast<unsigned>(std::max(usual_bits - kCloserBits, usual_bits / 2));
+}
+
+}  // namespace
 
 DeltaDecoder::DeltaDecoder(const Delta& delta, unsigned latent_bits, size_t count, BitReader& page,
                            Memory& memory)
@@ -90,28 +131,36 @@ void EncodeConsecutive(std::span<uint64_t> latents, unsigned latent_bits,
 
 void EncodeLookback(std::span<uint64_t> latents, unsigned latent_bits, unsigned window_log,
                     uint64_t& state, uint64_t* lookbacks, Memory& memory) {
+  state = latents[0];
+  if (latents.size() == 1) return;
   const uint64_t zero = Middle(latent_bits);
   const uint64_t mask = LowBits(latent_bits);
-  const size_t window = size_t{1} << window_log;
-  Vec<uint64_t> copy(memory);
-  copy.Append(latents);
-  const uint64_t* original = copy.data();
-  Vec<uint32_t> last_seen(memory, 2 * window, 0);  // By a hash of the latent.
+  Vec<uint64_t> original(memory);
+  original.Append(latents);
+  RecentLatents equal(0, window_log, memory);
+  RecentLatents near(NearnessBits(latents), window_log, memory);
 
-  state = original[0];
-  size_t stride = 1;  // The last distance to a match: periodic numbers keep to one.
-  for (size_t i = 1; i < latents.size(); ++i) {
+  uint32_t lookback = 1;
+  uint32_t last_near = 0;
+  uint32_t stride = 1;  // A distance that was near twice running, as it is in periodic numbers.
+  for (uint32_t i = 1; i < latents.size(); ++i) {
     const uint64_t latent = original[i];
-    uint32_t& seen = last_seen[latent * 0x9E3779B97F4A7C15 >> (63 - window_log)];
-    const size_t distance = i - std::exchange(seen, static_cast<uint32_t>(i));
-    // Whether a latent repeats is unpredictable, so these choices are made without branching.
-    const auto choose = [](bool first, size_t a, size_t b) {
-      return b + ((a - b) & -size_t{first});
+    // A residual and a lookback take about as many bits as the logarithm of their product. Bids
+    // order by that product, so that the choice, which is unpredictable, needs no branch.
+    const auto bid = [&](uint32_t distance, uint32_t price) {
+      const auto residual = static_cast<int64_t>(latent - original[i - distance]);
+      const float cost = (std::abs(static_cast<float>(residual)) + 1) * static_cast<float>(price);
+      return uint64_t{std::bit_cast<uint32_t>(cost)} << 32 | distance;
     };
-    const bool found = (original[i - distance] == latent) & (distance <= window);
-    const bool in_stride = original[i - stride] == latent;
-    const size_t lookback = choose(in_stride, stride, choose(found, distance, 1));
-    stride = choose(found, lookback, stride);
+    constexpr uint32_t kNoveltyPrice = 12;  // For each step back.
+    const uint32_t to_equal = equal.Exchange(latent, i);
+    const uint32_t to_near = near.Exchange(latent, i);
+    const uint64_t habit = std::min(bid(1, 2), bid(stride, lookback == stride ? 1 : 4));
+    const uint64_t novelty =
+        std::min(bid(to_equal, kNoveltyPrice * to_equal), bid(to_near, kNoveltyPrice * to_near));
+    lookback = static_cast<uint32_t>(std::min(habit, novelty));
+    const bool repeated = to_near == std::exchange(last_near, to_near);
+    if (repeated && original[i - stride] != latent) stride = to_near;
     lookbacks[i - 1] = lookback;
     latents[i - 1] = (latent - original[i - lookback] + zero) & mask;
   }

@@ -43,8 +43,7 @@ class DeltaDecoder {
 void EncodeConsecutive(std::span<uint64_t> latents, unsigned latent_bits,
                        std::span<uint64_t> state);
 
-// Also writes a lookback for each residual: to an equal latent if the window holds one, or else 1.
-// The state is one latent.
+// Also chooses and writes a lookback for each residual. The state is one latent.
 void EncodeLookback(std::span<uint64_t> latents, unsigned latent_bits, unsigned window_log,
                     uint64_t& state, uint64_t* lookbacks, Memory& memory);
 

@@ -155,7 +155,7 @@ class StreamWriter {
     const size_t count = std::min(page_size_ - start, kBatchSize);
     if (binning_.bins.size() > 1) {
       for (const AnsTurn turn : std::span(&turns_[start / kAnsLanes], CeilDiv(count, kAnsLanes))) {
-        writer.WriteWord(turn.bits, turn.bit_count);
+        writer.WriteWord(turn.bits(), turn.bit_count());
       }
     }
     const unsigned width = max_offset_bits_;

@@ -74,17 +74,21 @@ class CellFinder {
   size_t cell_count() const { return cell_count_; }
 
   // For at most kBlock latents.
-  void Find(std::span<const uint64_t> latents, uint16_t* __restrict cells) const {
-    std::array<uint16_t, kBlock + kLanes> misses;
-    size_t miss_count = 0;
+  [[gnu::noinline]] void Find(std::span<const uint64_t> latents, uint16_t* __restrict cells) const {
     const uint16_t* slots = slots_.data();
     const size_t outside = slots_.size() - 1;
 #pragma GCC unroll 4
     for (size_t i = 0; i < latents.size(); ++i) {
-      const uint16_t cell = slots[std::min((latents[i] - base_) >> shift_, outside)];
-      cells[i] = cell;
-      misses[miss_count] = static_cast<uint16_t>(i);
-      miss_count += cell >> 15;
+      cells[i] = slots[std::min((latents[i] - base_) >> shift_, outside)];
+    }
+
+    std::array<uint16_t, kBlock + kLanes> misses;
+    size_t miss_count = 0;
+    for (size_t start = 0; start < latents.size(); start += 64) {
+      const std::span group(cells + start, std::min<size_t>(latents.size() - start, 64));
+      for (uint64_t mask = MissMask(group); mask != 0; mask &= mask - 1) {
+        misses[miss_count++] = static_cast<uint16_t>(start + std::countr_zero(mask));
+      }
     }
     std::fill_n(misses.data() + miss_count, kLanes, 0);
     for (size_t i = 0; i < miss_count; i += kLanes) Search(latents.data(), &misses[i], cells);
@@ -93,6 +97,19 @@ class CellFinder {
  private:
   static constexpr uint16_t kMiss = 0x8000;
   static constexpr size_t kLanes = 8;  // Searches run side by side, to hide their latency.
+
+  // A bit for each of up to 64 cells.
+  static uint64_t MissMask(std::span<const uint16_t> cells) {
+    uint64_t mask = 0;
+    size_t i = 0;
+#pragma GCC unroll 4
+    for (; i + 4 <= cells.size(); i += 4) {
+      // The product gathers the top bits of four cells.
+      mask |= (LoadAt<uint64_t>(&cells[i]) & 0x8000800080008000) * 0x200040008001 >> 60 << i;
+    }
+    for (; i < cells.size(); ++i) mask |= uint64_t{cells[i] == kMiss} << i;
+    return mask;
+  }
 
   // Leaves a last, extra slot for the latents outside the others.
   void FillSlots(size_t slot_count) {

@@ -14,10 +14,11 @@ namespace {
 
 constexpr size_t kSampleSize = 128;
 
-// Returns the bits of distinct numbers, ascending as integers, without the sign if they are floats.
+// Returns the bits of at most `size_limit` numbers, without the sign if they are floats.
 // Zeros and repeats say nothing about structure, so it looks a little way past them.
-Vec<uint64_t> SampleDistinct(NumberType type, const void* numbers, size_t count, Memory& memory) {
-  constexpr size_t kPatience = 24;
+Vec<uint64_t> SampleTelling(NumberType type, const void* numbers, size_t count, size_t size_limit,
+                            Memory& memory) {
+  const size_t patience = std::min<size_t>(count / size_limit + 1, 32);
   const uint64_t sign = Middle(NumberBits(type));
   const uint64_t keep = type.kind == NumberType::Kind::kFloat ? ~sign : ~uint64_t{0};
   const uint64_t flip = type.kind == NumberType::Kind::kSigned ? sign : 0;
@@ -27,12 +28,12 @@ Vec<uint64_t> SampleDistinct(NumberType type, const void* numbers, size_t count,
     return type.width == 4 ? LoadAt<uint32_t>(number) : LoadAt<uint64_t>(number);
   };
 
-  Vec<uint64_t> sample(memory, std::min(count, kSampleSize));
+  Vec<uint64_t> sample(memory, std::min(count, size_limit));
   const SamplePositions positions(count, sample.size());
   uint64_t previous = 0;
   size_t size = 0;
   for (size_t i = 0; i < sample.size(); ++i) {
-    for (size_t at = positions[i], end = std::min(count, at + kPatience); at < end; ++at) {
+    for (size_t at = positions[i], end = std::min(count, at + patience); at < end; ++at) {
       const uint64_t bits = bits_at(at) & keep;
       if (bits == 0 || bits == previous) continue;
       previous = bits;
@@ -41,6 +42,15 @@ Vec<uint64_t> SampleDistinct(NumberType type, const void* numbers, size_t count,
     }
   }
   sample.Resize(size);
+  return sample;
+}
+
+// As SampleTelling, but distinct and ascending. Looks harder where little was found.
+Vec<uint64_t> SampleDistinct(NumberType type, const void* numbers, size_t count, Memory& memory) {
+  Vec<uint64_t> sample = SampleTelling(type, numbers, count, kSampleSize, memory);
+  if (sample.size() < kSampleSize / 4 && type.kind == NumberType::Kind::kFloat) {
+    sample = SampleTelling(type, numbers, count, 16 * kSampleSize, memory);
+  }
   SortSample(sample);
   sample.Resize(static_cast<size_t>(std::unique(sample.begin(), sample.end()) - sample.begin()));
   return sample;
@@ -50,13 +60,11 @@ Vec<uint64_t> SampleDistinct(NumberType type, const void* numbers, size_t count,
 // their greatest common divisor 61% of the time, so a vote finds it despite some exceptions.
 uint64_t CommonStep(std::span<const uint64_t> sorted) {
   constexpr size_t kMaxVoters = 24;
-  const size_t third = sorted.size() / 3;
-  const size_t voters = std::min(third, kMaxVoters);
+  const size_t voters = std::min(sorted.size() / 3, kMaxVoters);
   std::array<uint64_t, kMaxVoters> votes;
   for (size_t i = 0; i < voters; ++i) {
-    // Evenly spaced ranks of a dense range would have a common divisor of their own.
-    const uint64_t* low = &sorted[i * third / voters];
-    votes[i] = std::gcd(low[third] - *low, sorted[sorted.size() - 1 - i] - *low);
+    const uint64_t* triple = &sorted[i * sorted.size() / voters];
+    votes[i] = std::gcd(triple[1] - triple[0], triple[2] - triple[1]);
   }
   uint64_t winner = 1;
   ptrdiff_t most = 0;
@@ -166,11 +174,11 @@ class BaseSearch {
   double PairDivisor(double small, double large) const {
     double small_error = small * epsilon_;
     double large_error = large * epsilon_;
-    while (small > 64 * small_error && large / small < 0x1p50) {
+    while (small > 8 * small_error && large / small < 0x1p50) {
       const double quotient = Round(large / small);
       const double remainder = std::abs(large - quotient * small);
       const double error = large_error + quotient * small_error;
-      if (remainder <= error) return small > 64 * error ? small : 0;
+      if (remainder <= error) return small > 8 * error ? small : 0;
       large = std::exchange(small, remainder);
       large_error = std::exchange(small_error, error);
     }

@@ -70,66 +70,65 @@ U MultiplyFloats(U factor, U base) {
   }
 }
 
+// From this power of two on, every float is an integer. Below it, adding it to a float leaves the
+// nearest integer in the mantissa, which converts either way without leaving vector registers.
 template <class U>
-U IntegerToFloat(U integer) {
+constexpr U kDenseRank = U{1} << kMantissaBits<U>;
+template <class U>
+constexpr auto kRounder = static_cast<Float<U>>(kDenseRank<U>);
+
+// The bits of an integer, up to kDenseRank, as a float.
+template <class U>
+U SmallWholeFloat(U rank) {
   if constexpr (sizeof(U) > 2) {
-    return std::bit_cast<U>(static_cast<Float<U>>(integer));
+    const auto shifted = std::bit_cast<Float<U>>(std::bit_cast<U>(kRounder<U>) + rank);
+    return std::bit_cast<U>(shifted - kRounder<U>);
   } else {
-    return FloatToHalf(integer);
+    return FloatToHalf(rank);
   }
 }
-
-// From here on every float is an integer, so they are numbered by their bits.
-template <class U>
-constexpr U kDenseLimit = U{2} << kMantissaBits<U>;
 
 // whole(), in the formula for float multiples.
 template <class U>
-U WholeFloat(U latent) {
+[[gnu::always_inline]] inline U WholeFloat(U latent) {
   const U negative = SpreadSign(static_cast<U>(~latent));
   const U rank = static_cast<U>((latent ^ negative) & ~kSign<U>);
-  const U magnitude = rank < kDenseLimit<U>
-                          ? IntegerToFloat(rank)
-                          : static_cast<U>(IntegerToFloat(kDenseLimit<U>) + rank - kDenseLimit<U>);
+  const U excess = static_cast<U>(rank - kDenseRank<U>);
+  const U dense_steps = static_cast<U>(excess & ~SpreadSign(excess));
+  const U magnitude = SmallWholeFloat(static_cast<U>(rank - dense_steps)) + dense_steps;
   return magnitude ^ (negative & kSign<U>);
 }
 
-// Adding this float to a smaller one leaves the nearest integer in the mantissa. That converts
-// either way in vector registers, on processors with no instruction for it.
+// A shortcut for factors below kDenseRank, a positive base, and adjustments that keep the sign.
+// Returns false, having written nothing of use, if it met any others.
 template <class U>
-constexpr auto kRounder = static_cast<Float<U>>(U{1} << kMantissaBits<U>);
-
-template <class U>
-U Adjust(U product, uint64_t secondary) {
-  return UnorderFloat(static_cast<U>(OrderFloat(product) + secondary + kSign<U>));
-}
-
-// Returns false, having written nothing of use, if a factor is too large for kRounder.
-template <class U>
-bool JoinSmallMultiples(U base, const uint64_t* primary, const uint64_t* secondary, size_t count,
-                        U* __restrict numbers) {
+bool JoinOrdinaryMultiples(U base, const uint64_t* primary, const uint64_t* secondary, size_t count,
+                           U* __restrict numbers) {
   U ranks = 0;
+  U signs = base;
   for (size_t i = 0; i < count; ++i) {
     const auto latent = static_cast<U>(primary[i]);
-    const U negative = SpreadSign<U>(~latent);
-    const U rank = (latent ^ negative) & ~kSign<U>;
-    const auto magnitude =
-        std::bit_cast<Float<U>>(rank | std::bit_cast<U>(kRounder<U>)) - kRounder<U>;
-    const U factor = std::bit_cast<U>(magnitude) ^ (negative & kSign<U>);
-    numbers[i] = Adjust(MultiplyFloats(factor, base), secondary[i]);
+    const U positive = SpreadSign(latent);
+    const U rank = latent ^ positive ^ (kSign<U> - 1);
+    const U inward = static_cast<U>(secondary[i]) ^ kSign<U>;  // For a negative number.
+    const U magnitude =
+        MultiplyFloats(SmallWholeFloat(rank), base) + positive - (inward ^ positive);
+    numbers[i] = magnitude | (~latent & kSign<U>);
     ranks |= rank;
+    signs |= magnitude;
   }
-  return ranks >> kMantissaBits<U> == 0;
+  return ranks < kDenseRank<U> && signs < kSign<U>;
 }
 
 template <class U>
 void JoinFloatMultiples(U base, const uint64_t* primary, const uint64_t* secondary, size_t count,
-                        U* numbers) {
+                        U* __restrict numbers) {
   if constexpr (sizeof(U) > 2) {
-    if (JoinSmallMultiples(base, primary, secondary, count, numbers)) return;
+    if (JoinOrdinaryMultiples(base, primary, secondary, count, numbers)) return;
   }
   for (size_t i = 0; i < count; ++i) {
-    numbers[i] = Adjust(MultiplyFloats(WholeFloat(static_cast<U>(primary[i])), base), secondary[i]);
+    const U product = MultiplyFloats(WholeFloat(static_cast<U>(primary[i])), base);
+    numbers[i] = UnorderFloat(static_cast<U>(OrderFloat(product) + secondary[i] + kSign<U>));
   }
 }
 
@@ -153,15 +152,14 @@ void SplitFloatMultiples(U base, const uint8_t* numbers, size_t count, uint64_t*
     secondary[i] = adjustment_of(number, factor);
     ranks |= rank;
   }
-  if (ranks >> kMantissaBits<U> == 0) return;
+  if (ranks < kDenseRank<U>) return;
 
   // Redoes the factors that were too large, infinite or NaN.
   for (size_t i = 0; i < count; ++i) {
     const auto number = LoadAt<U>(numbers + i * sizeof(U));
     const F factor = std::abs(std::bit_cast<F>(number) * inverse);
     if (factor < kRounder<U>) continue;
-    const U rank =
-        (U{1} << kMantissaBits<U>)+std::bit_cast<U>(factor) - std::bit_cast<U>(kRounder<U>);
+    const U rank = kDenseRank<U> + std::bit_cast<U>(factor) - std::bit_cast<U>(kRounder<U>);
     primary[i] = latent_of(number, rank);
     secondary[i] = adjustment_of(number, WholeFloat(static_cast<U>(primary[i])));
   }
@@ -245,8 +243,11 @@ void Join(NumberType type, const Mode& mode, const uint64_t* primary, const uint
     case Mode::Kind::kQuantized: {
       const auto low_bits = static_cast<U>(LowBits(static_cast<unsigned>(parameter)));
       for (size_t i = 0; i < count; ++i) {
-        const U high = UnorderFloat(static_cast<U>(primary[i] << parameter));
-        numbers[i] = static_cast<U>((high & ~low_bits) + secondary[i]);
+        const auto high = static_cast<U>(primary[i] << parameter);
+        // A negative number's latent has its bits inverted.
+        const U negative = SpreadSign(static_cast<U>(~high));
+        const auto low = static_cast<U>((secondary[i] ^ negative) + (negative & (low_bits + 1)));
+        numbers[i] = UnorderFloat(static_cast<U>(high + low));
       }
       break;
     }

@@ -30,13 +30,12 @@ struct NumberType {
 // Damaged bytes throw CorruptError, and a newer version of the format UnsupportedError.
 class ChunkDecoder {
  public:
-  // Keeps neither `header` nor `chunk_metadata`, which need no padding.
+  // Keeps neither `header` nor `chunk_metadata`. No bytes given to this class need padding.
   ChunkDecoder(Bytes header, Bytes chunk_metadata, NumberType type, Memory& memory);
 
   size_t size_bytes() const;
 
   // Writes exactly `count` numbers, all that the page holds, to `out`, which is aligned for them.
-  // `page` must be followed by kBufferPadding readable bytes.
   void DecodePage(Bytes page, size_t count, void* out, Memory& memory) const;
 
  private:
@@ -58,8 +57,8 @@ Bytes Header();
 EncodedChunk EncodeChunk(NumberType type, const void* values, size_t count, size_t page_values,
                          Memory& memory);
 
-// Predicts the total size in bytes of compressing `count` numbers, however many, from a few
-// contiguous runs of them. Its cost is bounded whatever the count.
+// Predicts the total size in bytes of compressing `count` numbers, however many, from many short
+// runs of them. Its cost is bounded whatever the count. It overlooks long-range repetition.
 size_t EstimateSize(NumberType type, const void* values, size_t count, Memory& memory);
 
 }  // namespace wimble::pco

@@ -9,14 +9,14 @@
 namespace wimble::pco {
 namespace {
 
-constexpr size_t kMinSample = 512;
-constexpr size_t kMaxSample = 2048;
 // A step that slows decoding must shrink the estimate to this share.
 constexpr double kWorthwhile = 0.99;
 constexpr double kWorthLookback = 0.92;
 
 size_t SampleSize(size_t count) {
-  return std::min(count, std::clamp(count / 128, kMinSample, kMaxSample));
+  // A quarter of a small chunk, and ever less of a larger one.
+  const size_t size = std::max(std::clamp<size_t>(count / 4, 128, 512), count / 128);
+  return std::min({size, count, size_t{2048}});
 }
 
 template <class T>
@@ -32,8 +32,13 @@ void GatherRuns(const void* numbers, size_t count, size_t run_size, size_t run_c
 
 class Estimator {
  public:
-  Estimator(NumberType type, const void* numbers, size_t count, Memory& memory)
-      : type_(type), numbers_(numbers), count_(count), primary_(memory), secondary_(memory) {}
+  Estimator(NumberType type, const void* numbers, size_t count, size_t sample_size, Memory& memory)
+      : type_(type),
+        numbers_(numbers),
+        count_(count),
+        sample_size_(sample_size),
+        primary_(memory),
+        secondary_(memory) {}
 
   // Raises the order of the deltas for as long as that helps.
   Plan BestPlan(const Mode& mode) {
@@ -42,9 +47,12 @@ class Estimator {
     Delta delta;
     for (unsigned order = 1; order <= kMaxConsecutiveOrder && order < count_; ++order) {
       const double bits = PrimaryBits(mode, order) + order * NumberBits(type_);
-      if (bits >= kWorthwhile * primary_bits) break;
-      primary_bits = bits;
-      delta = {Delta::Kind::kConsecutive, order};
+      if (bits < kWorthwhile * primary_bits) {
+        primary_bits = bits;
+        delta = {Delta::Kind::kConsecutive, order};
+      } else if (order > 1 || bits * kWorthwhile > primary_bits) {
+        break;  // After a tie at the first order, the second may still win.
+      }
     }
     return {mode, delta, primary_bits + secondary_bits};
   }
@@ -54,7 +62,7 @@ class Estimator {
   // pass for a value that is common throughout.
   double PrimaryBits(const Mode& mode, size_t order) {
     const size_t run_size = order + 1;
-    const size_t run_count = SampleSize(count_ - order);
+    const size_t run_count = std::min(count_ - order, sample_size_);
     const size_t size = run_size * run_count;
     const Buffer runs = primary_.memory().Allocate(size * type_.width);
     const auto gather = type_.width == 2   ? GatherRuns<uint16_t>
@@ -79,6 +87,7 @@ class Estimator {
   NumberType type_;
   const void* numbers_;
   size_t count_;
+  size_t sample_size_;
   Vec<uint64_t> primary_;
   Vec<uint64_t> secondary_;
 };
@@ -95,13 +104,21 @@ double BitsLike(std::span<const uint64_t> latents, size_t count, unsigned latent
 }  // namespace
 
 Plan ChoosePlan(NumberType type, const void* numbers, size_t count, Memory& memory) {
-  Estimator estimator(type, numbers, count, memory);
-  Plan best = estimator.BestPlan({});
-  for (const Mode& mode : SuggestModes(type, numbers, count, memory)) {
-    Plan plan = estimator.BestPlan(mode);
-    if (plan.size_bits < kWorthwhile * best.size_bits) best = std::move(plan);
-  }
-  return best;
+  const std::vector<Mode> modes = SuggestModes(type, numbers, count, memory);
+  const auto choose = [&](size_t sample_size) {
+    Estimator estimator(type, numbers, count, sample_size, memory);
+    Plan best = estimator.BestPlan({});
+    for (const Mode& mode : modes) {
+      Plan plan = estimator.BestPlan(mode);
+      if (plan.size_bits < kWorthwhile * best.size_bits) best = std::move(plan);
+    }
+    return best;
+  };
+  const size_t sample_size = SampleSize(count);
+  Plan best = choose(sample_size);
+  // Below a bit for each number the size hangs on rare ones, which takes a larger sample to see.
+  const bool is_sparse = best.size_bits < static_cast<double>(count);
+  return is_sparse && sample_size < count ? choose(4 * sample_size) : best;
 }
 
 std::optional<Plan> SuggestLookback(const Plan& plan, NumberType type, const void* numbers,
