@@ -110,9 +110,9 @@ bool JoinOrdinaryMultiples(U base, const uint64_t* primary, const uint64_t* seco
     const auto latent = static_cast<U>(primary[i]);
     const U positive = SpreadSign(latent);
     const U rank = latent ^ positive ^ (kSign<U> - 1);
-    const U inward = static_cast<U>(secondary[i]) ^ kSign<U>;  // For a negative number.
-    const U magnitude =
-        MultiplyFloats(SmallWholeFloat(rank), base) + positive - (inward ^ positive);
+    const U adjustment = static_cast<U>(secondary[i]) ^ kSign<U>;
+    const U outward = positive - (adjustment ^ positive);  // Negated for a negative number.
+    const U magnitude = MultiplyFloats(SmallWholeFloat(rank), base) + outward;
     numbers[i] = magnitude | (~latent & kSign<U>);
     ranks |= rank;
     signs |= magnitude;
@@ -137,7 +137,7 @@ void SplitFloatMultiples(U base, const uint8_t* numbers, size_t count, uint64_t*
                          uint64_t* __restrict secondary) {
   using F = Float<U>;
   const F inverse = 1 / std::bit_cast<F>(base);
-  const auto latent_of = [](U number, U rank) { return (rank | kSign<U>)^SpreadSign(number); };
+  const auto latent_of = [](U number, U rank) { return SpreadSign(number) ^ (kSign<U> | rank); };
   const auto adjustment_of = [&](U number, U factor) {
     return static_cast<U>(OrderFloat(number) - OrderFloat(MultiplyFloats(factor, base)) + kSign<U>);
   };
