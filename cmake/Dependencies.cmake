@@ -72,3 +72,13 @@ foreach(entry IN LISTS wimble_packages)
 endforeach()
 target_link_libraries(wimble_dependencies INTERFACE
   ${WIMBLE_ZSTD} ${WIMBLE_UTF8PROC} ${WIMBLE_RE2} ${WIMBLE_CCTZ} Threads::Threads)
+
+# Installs, into `destination`, the shared libraries that `target` takes from the build folder
+# rather than from the system.
+function(wimble_bundle_unpacked_libraries target destination)
+  install(CODE "
+    set(module \"$<TARGET_FILE:${target}>\")
+    set(unpacked \"${WIMBLE_UNPACKED}\")
+    set(destination \"${destination}\")
+    include(\"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/BundleLibraries.cmake\")")
+endfunction()

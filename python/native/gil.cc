@@ -1,0 +1,71 @@
+#include "native/gil.h"
+
+#include <unistd.h>
+
+#include <chrono>
+
+#include "base/format.h"
+
+namespace wimble::python {
+namespace {
+
+// Often enough to feel immediate, and seldom enough that waiting for a busy GIL costs little.
+constexpr std::chrono::milliseconds kSignalInterval{40};
+
+// An interpreter that is exiting ends any other thread that asks for the GIL, by unwinding its
+// stack, which aborts the process at the first destructor or catch-all. Such a thread sleeps here.
+template <class Acquire>
+[[gnu::noinline]] void AcquireOrSleep(const Acquire& acquire) {
+  struct Sleeper {
+    bool unwinding = true;
+    ~Sleeper() {
+      while (unwinding) pause();
+    }
+  } sleeper;
+  acquire();
+  sleeper.unwinding = false;
+}
+
+bool IsMainThread() { return gettid() == getpid(); }
+
+void DropReference(PyObject* object) {
+  if (Py_IsInitialized() == 0) return;
+  const GilAcquire acquire;
+  Py_DECREF(object);
+}
+
+}  // namespace
+
+GilRelease::GilRelease()
+    : state_(Py_IsInitialized() != 0 && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr) {}
+
+GilRelease::~GilRelease() {
+  if (state_ != nullptr) AcquireOrSleep([&] { PyEval_RestoreThread(state_); });
+}
+
+GilAcquire::GilAcquire() {
+  while (Py_IsInitialized() == 0 && !IsMainThread()) pause();
+  AcquireOrSleep([&] { state_ = PyGILState_Ensure(); });
+}
+
+SharedObject::SharedObject(nb::handle object) : object_(object.inc_ref().ptr(), DropReference) {}
+
+CallbackError::CallbackError(const nb::python_error& error)
+    : exception_(error.value()),
+      summary_(std::make_shared<const std::string>(
+          Format("Python raised {}", Py_TYPE(error.value().ptr())->tp_name))) {}
+
+std::function<void()> MakeSignalPoll() {
+  using Clock = std::chrono::steady_clock;
+  return [due = Clock::now() + kSignalInterval]() mutable {
+    const Clock::time_point now = Clock::now();
+    if (now < due) return;
+    due = now + kSignalInterval;
+    if (!IsMainThread()) return;
+    WithGil([] {
+      if (PyErr_CheckSignals() != 0) throw nb::python_error();
+    });
+  };
+}
+
+}  // namespace wimble::python

@@ -1,0 +1,83 @@
+// The engine runs without the GIL, and takes it only to call back into Python.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <exception>
+#include <functional>
+#include <memory>
+#include <string>
+
+namespace wimble::python {
+
+namespace nb = nanobind;
+
+// Drops the GIL for a scope, if this thread holds it.
+class GilRelease {
+ public:
+  GilRelease();
+  ~GilRelease();
+  GilRelease(const GilRelease&) = delete;
+  GilRelease& operator=(const GilRelease&) = delete;
+
+ private:
+  PyThreadState* state_;
+};
+
+// Holds the GIL for a scope, on any thread.
+class GilAcquire {
+ public:
+  GilAcquire();
+  ~GilAcquire() { PyGILState_Release(state_); }
+  GilAcquire(const GilAcquire&) = delete;
+  GilAcquire& operator=(const GilAcquire&) = delete;
+
+ private:
+  PyGILState_STATE state_;
+};
+
+// A reference that any thread may copy or drop, with or without the GIL.
+class SharedObject {
+ public:
+  explicit SharedObject(nb::handle object);
+  nb::handle get() const { return object_.get(); }
+
+ private:
+  std::shared_ptr<PyObject> object_;
+};
+
+// Carries a Python exception through the engine. Unlike nb::python_error it can be raised again and
+// again, as a failed stream does.
+class CallbackError : public std::exception {
+ public:
+  explicit CallbackError(const nb::python_error& error);
+
+  const char* what() const noexcept override { return summary_->c_str(); }
+  nb::handle exception() const { return exception_.get(); }
+
+ private:
+  SharedObject exception_;
+  std::shared_ptr<const std::string> summary_;
+};
+
+template <class Action>
+auto WithoutGil(const Action& action) {
+  const GilRelease release;
+  return action();
+}
+
+// How the engine calls Python. The result must hold no nb::object.
+template <class Action>
+auto WithGil(const Action& action) {
+  const GilAcquire acquire;
+  try {
+    return action();
+  } catch (const nb::python_error& error) {
+    throw CallbackError(error);
+  }
+}
+
+// A poll for a StopToken. It runs Python's signal handlers, and throws what they raise.
+std::function<void()> MakeSignalPoll();
+
+}  // namespace wimble::python

@@ -1,0 +1,21 @@
+// Python's buffers and file objects, as the engine's files.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "io/store.h"
+#include "native/gil.h"
+
+namespace wimble::python {
+
+// `view` is a contiguous memoryview, which is kept.
+std::shared_ptr<InputFile> OpenMemoryView(nb::handle view, std::string name);
+
+// `read(offset, size)` returns exactly that many bytes.
+std::shared_ptr<InputFile> OpenCallback(nb::handle read, uint64_t size, std::string name);
+
+// `write(bytes)` takes them all.
+std::unique_ptr<OutputFile> CreateCallback(nb::handle write);
+
+}  // namespace wimble::python

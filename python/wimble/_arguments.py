@@ -1,0 +1,153 @@
+"""Checks arguments, and puts them in the forms that the native module takes."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from wimble import _native
+from wimble.errors import InvalidArgumentError, UnsupportedError, _ArgumentTypeError
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+Filter: TypeAlias = "str | pc.Expression"
+Columns: TypeAlias = "Iterable[str] | Mapping[str, Filter]"
+Bounds: TypeAlias = "tuple[int, int] | range"
+
+_MAX_COUNT = 2**64 - 1
+_BUFFER_CODES = {
+    "int8": "b",
+    "int16": "h",
+    "int32": "i",
+    "int64": "q",
+    "uint8": "B",
+    "uint16": "H",
+    "uint32": "I",
+    "uint64": "Q",
+}
+
+
+def wrong_type(name: str, expected: str, value: object) -> _ArgumentTypeError:
+    return _ArgumentTypeError(f"{name} must be {expected}, not {type(value).__name__}")
+
+
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise wrong_type(name, "True or False", value)
+    return value
+
+
+def count(name: str, value: Any, least: int = 0) -> int:
+    if isinstance(value, bool):
+        raise wrong_type(name, "an integer", value)
+    try:
+        number = operator.index(value)
+    except TypeError:
+        raise wrong_type(name, "an integer", value) from None
+    if number < least:
+        raise InvalidArgumentError(f"{name} must be at least {least}, not {number}")
+    if number > _MAX_COUNT:
+        raise InvalidArgumentError(f"{name} must fit in 64 bits")
+    return number
+
+
+def optional_count(name: str, value: object, least: int = 0) -> int | None:
+    return None if value is None else count(name, value, least)
+
+
+def text(name: str, value: object) -> bytes:
+    if not isinstance(value, str):
+        raise wrong_type(name, "a string", value)
+    try:
+        return value.encode()
+    except UnicodeEncodeError:
+        raise InvalidArgumentError(f"{name} is not valid Unicode: {value!r}") from None
+
+
+def row_range(value: object) -> tuple[int, int] | None:
+    if value is None:
+        return None
+    if isinstance(value, range) and value.step == 1:
+        value = (value.start, value.stop)
+    if not isinstance(value, tuple | list) or len(value) != 2:
+        raise wrong_type("row_range", "a (start, stop) pair", value)
+    start = count("the start of row_range", value[0])
+    return start, count("the stop of row_range", value[1], start)
+
+
+def expression(name: str, value: Any) -> _native.Expression:
+    if isinstance(value, str):
+        return _native.Expression.from_sql(text(name, value))
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if not isinstance(value, pc.Expression):
+        raise wrong_type(name, "a SQL string or a pyarrow expression", value)
+    try:
+        _, (ipc_file,) = value.__reduce__()
+    except pa.ArrowException as error:
+        raise UnsupportedError(f"{name} cannot be serialized: {error}") from None
+    return _native.Expression.from_arrow(bytes(ipc_file))
+
+
+def column_list(value: Any) -> list[Any] | dict[Any, Any] | None:
+    """Copies `columns`, which may be an iterator, or be changed later."""
+    if value is None:
+        return None
+    if isinstance(value, Mapping):
+        return dict(value)
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise wrong_type("columns", "a list of names or a dict of expressions", value)
+    return list(value)
+
+
+def columns(
+    value: list[Any] | dict[Any, Any] | None,
+) -> list[tuple[bytes, _native.Expression | None]] | None:
+    if isinstance(value, dict):
+        return [
+            (text("a column name", name), expression(f"column {name!r}", computed))
+            for name, computed in value.items()
+        ]
+    return None if value is None else [(text("a column name", name), None) for name in value]
+
+
+def schema(value: Any) -> pa.Schema | None:
+    if value is None:
+        return None
+    import pyarrow as pa
+
+    if isinstance(value, pa.Schema):
+        return value
+    if not hasattr(value, "__arrow_c_schema__"):
+        raise wrong_type("schema", "a pyarrow schema", value)
+    try:
+        return pa.schema(value)
+    except pa.ArrowException as error:
+        raise InvalidArgumentError(f"schema is not that of a table: {error}") from None
+
+
+def indices(value: Any) -> object:
+    """Returns a buffer of integers where `value` has one, and otherwise `value` to iterate over."""
+    if type(value) is list:
+        return value
+    if isinstance(value, str | bytes | bytearray | Mapping):
+        raise wrong_type("indices", "a sequence of integers", value)
+    if not hasattr(value, "__arrow_c_array__") and not hasattr(value, "__arrow_c_stream__"):
+        return value
+    import pyarrow as pa
+
+    if not isinstance(value, pa.Array):
+        value = pa.chunked_array(value).combine_chunks()
+    if len(value) == 0:
+        return ()
+    code: Any = _BUFFER_CODES.get(str(value.type))
+    if code is None:
+        raise _ArgumentTypeError(f"indices must be integers, not {value.type}")
+    if value.null_count:
+        raise InvalidArgumentError("indices must not be null")
+    width = value.type.byte_width
+    return memoryview(value.buffers()[1].slice(value.offset * width, len(value) * width)).cast(code)

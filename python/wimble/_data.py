@@ -1,0 +1,136 @@
+"""Turns whatever a caller wants written into a stream of record batches."""
+
+from __future__ import annotations
+
+import itertools
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from wimble import _arguments
+from wimble._scanner import Scannable, Scanner
+from wimble.errors import InvalidArgumentError
+
+_FORMS = "Arrow data, a data frame, a dict of columns, a list of dicts or an iterable of batches"
+
+
+def to_batches(data: Any, schema: pa.Schema | None) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
+    """Returns a schema, and batches that all have it. Given a schema, casts the batches to it."""
+    found, batches = _open(data, schema)
+    if schema is None:
+        return found, _checked(batches, found)
+    return schema, _checked((_cast(batch, schema) for batch in batches), schema)
+
+
+@contextmanager
+def _converting() -> Iterator[None]:
+    """Only pyarrow's own work belongs in here, so that the caller's exceptions pass unchanged."""
+    try:
+        yield
+    except (pa.ArrowException, ValueError, TypeError, KeyError, OverflowError) as error:
+        if isinstance(error, MemoryError):
+            raise
+        raise InvalidArgumentError(f"data cannot be converted to Arrow: {error}") from error
+
+
+def _open(data: Any, schema: pa.Schema | None) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    if isinstance(data, Mapping):
+        data = _table_of_columns(dict(data), schema)
+    elif isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
+        data = _table_of_rows(data, schema)
+    return _open_arrow(data) or _open_iterable(data, schema)
+
+
+def _open_arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]] | None:
+    # An exception loses its type in a C stream, so streams that may raise are read directly.
+    if isinstance(data, pa.RecordBatch):
+        return data.schema, [data]
+    if isinstance(data, pa.RecordBatchReader):
+        return data.schema, data
+    if isinstance(data, (pa.Table, Scannable, Scanner)) or _is_a(
+        data, "pyarrow.dataset", "Dataset"
+    ):
+        return data.schema, data.to_batches()
+    if _is_a(data, "pyarrow.dataset", "Scanner"):
+        return data.projected_schema, data.to_batches()
+    with _converting():
+        if _is_a(data, "pandas", "DataFrame"):
+            return _open_arrow(pa.Table.from_pandas(data))
+        if hasattr(data, "__arrow_c_stream__"):
+            return _open_arrow(pa.RecordBatchReader.from_stream(data))
+        if hasattr(data, "__arrow_c_array__"):
+            return _open_arrow(pa.record_batch(data))
+    return None
+
+
+def _is_a(data: object, module: str, name: str) -> bool:
+    """As isinstance, without importing the module: if nothing has, its class has no instances."""
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
+
+
+def _open_iterable(
+    data: Any, schema: pa.Schema | None
+) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    if isinstance(data, str | bytes) or not isinstance(data, Iterable):
+        raise _arguments.wrong_type("data", _FORMS, data)
+    parts = map(_open_part, data)
+    first = next(parts, None)
+    if first is None:
+        if schema is None:
+            raise InvalidArgumentError("data is empty, so it has no columns; pass schema=")
+        return schema, ()
+    rest = itertools.chain.from_iterable(batches for _, batches in parts)
+    return first[0], itertools.chain(first[1], rest)
+
+
+def _open_part(part: object) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    opened = _open_arrow(part)
+    if opened is None:
+        raise _arguments.wrong_type("each item of data", "a record batch or a table", part)
+    return opened
+
+
+def _table_of_rows(rows: Iterable[Any], schema: pa.Schema | None) -> pa.Table:
+    names: dict[Any, None] = dict.fromkeys(schema.names if schema is not None else ())
+    for row in rows:
+        if not isinstance(row, Mapping):
+            raise _arguments.wrong_type("each row of data", "a dict", row)
+        names.update(dict.fromkeys(row))
+    if not names:
+        raise InvalidArgumentError("the rows of data have no columns")
+    return _table_of_columns({name: [row.get(name) for row in rows] for name in names}, schema)
+
+
+def _table_of_columns(columns: dict[Any, Any], schema: pa.Schema | None) -> pa.Table:
+    if schema is not None and (extra := columns.keys() - set(schema.names)):
+        raise InvalidArgumentError(f"data has the column {extra.pop()!r}, which schema lacks")
+    with _converting():
+        return pa.table(columns, schema=schema)
+
+
+def _cast(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
+    if batch.schema.equals(schema):
+        return batch
+    with _converting():
+        return batch.cast(schema)
+
+
+def _checked(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """The engine takes a batch's buffers on trust, so a batch of other types must stop here."""
+    for number, batch in enumerate(batches, 1):
+        found = batch.schema
+        if not found.equals(schema) and (found.names, found.types) != (schema.names, schema.types):
+            raise InvalidArgumentError(f"batch {number} of data {_difference(found, schema)}")
+        if not batch.is_cpu:
+            raise InvalidArgumentError(f"batch {number} of data is not in the host's memory")
+        yield batch
+
+
+def _difference(found: pa.Schema, expected: pa.Schema) -> str:
+    if found.names != expected.names:
+        return f"has the columns {found.names} instead of {expected.names}"
+    field, wanted = next((a, b) for a, b in zip(found, expected, strict=True) if a.type != b.type)
+    return f"has {field.type} instead of {wanted.type} in column {field.name!r}"

@@ -1,0 +1,182 @@
+"""Opening files."""
+
+from __future__ import annotations
+
+import functools
+import io
+import os
+from collections.abc import Iterable
+from typing import IO, TYPE_CHECKING, Any
+
+from wimble import _arguments, _native, _storage
+from wimble._scanner import Scannable
+from wimble.errors import InvalidArgumentError, NotFoundError
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
+
+_BUFFER_NAME = "<buffer>"
+
+
+class File(Scannable):
+    """An open file, from `open_file`. It keeps its contents even if its path is overwritten.
+
+    It works after `fork`. Pickling keeps the path, or the bytes of a file that has none.
+    """
+
+    def __init__(
+        self,
+        native: _native.File,
+        origin: str | memoryview | _storage.StreamReader,
+        name: str,
+        verify: bool,
+    ) -> None:
+        super().__init__(native.source())
+        self._contents: tuple[_native.File, Any] | None = (native, origin)
+        self._name = name
+        self._verify = verify
+
+    def _opened(self) -> tuple[_native.File, Any]:
+        if self._contents is None:
+            raise InvalidArgumentError("the file is closed")
+        return self._contents
+
+    def close(self) -> None:
+        super().close()
+        self._contents = None
+
+    @property
+    def format(self) -> str:
+        """The name of the file's format."""
+        return self._opened()[0].format()
+
+    @property
+    def metadata(self) -> dict[str, bytes]:
+        """The bytes that the writer stored by key."""
+        return self._opened()[0].metadata()
+
+    def inspect(self) -> dict[str, Any]:
+        """Describes the file and each column's size and encodings, in values that JSON can hold."""
+        import json
+
+        report: dict[str, Any] = json.loads(self._opened()[0].inspect())
+        return report
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        _, origin = self._opened()
+        if isinstance(origin, memoryview):
+            origin = origin.tobytes()
+        elif isinstance(origin, _storage.StreamReader):
+            origin = origin.read(0, origin.size)
+        return functools.partial(open_file, verify=self._verify), (origin,)
+
+    def __repr__(self) -> str:
+        state = "closed" if self._contents is None else f"{self.format}, {len(self):,} rows"
+        return f"<wimble.File {self._name!r}: {state}>"
+
+
+class FileSet(Scannable):
+    """Several files scanned as one, from `open_files`."""
+
+    def __init__(self, files: Iterable[File]) -> None:
+        self._files = tuple(files)
+        super().__init__(_native.join_files([file._opened()[0] for file in self._files]))
+
+    @property
+    def files(self) -> tuple[File, ...]:
+        """The files, in the order of their rows."""
+        return self._files
+
+    def close(self) -> None:
+        super().close()
+        for file in self._files:
+            file.close()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return FileSet, (self._files,)
+
+    def __repr__(self) -> str:
+        return f"<wimble.FileSet of {len(self._files):,} files>"
+
+
+def open_file(
+    source: _storage.Path | Buffer | IO[bytes],
+    *,
+    verify: bool = True,
+    storage_options: _storage.StorageOptions | None = None,
+) -> File:
+    """Opens a file, telling its format from its bytes.
+
+    Args:
+        source: A path, a file:// URL, a buffer, or a seekable binary file object, which must stay
+            open and is read only on the threads that call Wimble.
+        verify: Checks the checksums of the data that is read, if the file has them.
+        storage_options: For object stores only.
+    """
+    _arguments.flag("verify", verify)
+    if _storage.is_path(source):
+        path = _storage.local_path(source)
+        _storage.refuse_options(storage_options)
+        native = _native.File.from_path(_storage.encode_path(path), verify)
+        absolute = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+        return File(native, absolute, path, verify)
+    _storage.refuse_options(storage_options)
+    if hasattr(source, "read") and hasattr(source, "seek"):
+        return _open_stream(source, verify)
+    return _open_buffer(source, verify)
+
+
+def _open_stream(stream: Any, verify: bool) -> File:
+    _storage.check_stream("source", stream, "readable", "seekable")
+    if type(stream) is io.BytesIO:
+        # This shares the bytes too, but unlike getbuffer() it lets the stream be closed.
+        return _open_buffer(stream.getvalue(), verify)
+    reader = _storage.StreamReader(stream)
+    name = _storage.encode_path(reader.name)
+    native = _native.File.from_callback(reader.read, reader.size, name, verify)
+    return File(native, reader, reader.name, verify)
+
+
+def _open_buffer(buffer: Any, verify: bool) -> File:
+    try:
+        view = memoryview(buffer)
+    except (TypeError, ValueError):
+        expected = "a path, a buffer or a seekable binary file object"
+        raise _arguments.wrong_type("source", expected, buffer) from None
+    native = _native.File.from_buffer(view, _BUFFER_NAME.encode(), verify)
+    return File(native, view, _BUFFER_NAME, verify)
+
+
+def open_files(
+    paths_or_glob: _storage.Path | Iterable[_storage.Path | Buffer | IO[bytes]],
+    *,
+    verify: bool = True,
+    storage_options: _storage.StorageOptions | None = None,
+) -> FileSet:
+    """Opens many files as one, in the order given, or by name for a glob.
+
+    The first file gives the schema. The others must have the same columns, in any order.
+    """
+    sources: list[Any]
+    if _storage.is_path(paths_or_glob):
+        sources = _expand(_storage.local_path(paths_or_glob))
+    elif isinstance(paths_or_glob, Iterable) and not isinstance(paths_or_glob, bytes):
+        sources = list(paths_or_glob)
+    else:
+        raise _arguments.wrong_type("paths_or_glob", "a glob or a list of paths", paths_or_glob)
+    if not sources:
+        raise InvalidArgumentError("paths_or_glob is empty")
+    return FileSet(
+        open_file(each, verify=verify, storage_options=storage_options) for each in sources
+    )
+
+
+def _expand(pattern: str) -> list[str]:
+    import glob
+
+    if os.path.lexists(pattern):
+        return [pattern]
+    paths = sorted(path for path in glob.glob(pattern, recursive=True) if not os.path.isdir(path))
+    if not paths:
+        raise NotFoundError(f"no file matches {pattern}")
+    return paths

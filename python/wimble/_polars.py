@@ -1,0 +1,48 @@
+"""A Polars source over Wimble's scans."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+
+import polars as pl
+import pyarrow as pa
+import pyarrow.compute as pc
+from polars.io.plugins import register_io_source
+
+from wimble._polars_filter import weaker_filter
+from wimble._scanner import Scannable
+
+
+def scan(owner: Scannable) -> pl.LazyFrame:
+    def frames(
+        columns: list[str] | None,
+        predicate: pl.Expr | None,
+        row_limit: int | None,
+        batch_size: int | None,
+    ) -> Iterator[pl.DataFrame]:
+        needed = columns
+        if columns is not None and predicate is not None:
+            needed = list(dict.fromkeys([*columns, *predicate.meta.root_names()]))
+        batches = owner.scanner(
+            needed,
+            None if predicate is None else _pushed(predicate, owner.schema),
+            # Polars's limit applies before its predicate.
+            row_range=None if row_limit is None else (0, min(row_limit, len(owner))),
+            batch_size=batch_size,
+        ).to_batches()
+        for batch in batches:
+            frame = pl.DataFrame(batch)
+            if predicate is not None:
+                frame = frame.filter(predicate)
+            yield frame if columns is None else frame[:, columns]
+
+    empty = pl.DataFrame(pa.Table.from_batches([], owner.schema))
+    return register_io_source(frames, schema=empty.schema)
+
+
+def _pushed(predicate: pl.Expr, schema: pa.Schema) -> pc.Expression | None:
+    try:
+        return weaker_filter(json.loads(predicate.meta.serialize(format="json")), schema)
+    except (pl.exceptions.PolarsError, RecursionError):
+        return None  # It holds a Python function that cannot be pickled, say.

@@ -1,0 +1,112 @@
+"""Where files live: paths, URLs, buffers and file objects."""
+
+from __future__ import annotations
+
+import io
+import os
+from _thread import allocate_lock
+from collections.abc import Mapping
+from typing import IO, TYPE_CHECKING, Any, TypeAlias
+
+from wimble import _arguments
+from wimble.errors import InvalidArgumentError, StorageError, UnsupportedError
+
+if TYPE_CHECKING:
+    from typing_extensions import TypeIs
+
+Path: TypeAlias = "str | os.PathLike[str] | os.PathLike[bytes]"
+StorageOptions: TypeAlias = Mapping[str, str]
+
+
+def is_path(value: object) -> TypeIs[Path]:
+    return isinstance(value, str | os.PathLike)
+
+
+def local_path(location: Path) -> str:
+    """Returns the path that a path or a file:// URL names, with ~ expanded."""
+    path = os.fsdecode(location)
+    scheme, separator, rest = path.partition("://")
+    if separator and scheme[:1].isalpha() and scheme.replace("+", "").replace("-", "").isalnum():
+        path = _path_of_url(scheme, rest)
+    if not path or "\0" in path:
+        raise InvalidArgumentError(f"{path!r} is not a path")
+    return os.path.expanduser(path)
+
+
+def _path_of_url(scheme: str, rest: str) -> str:
+    from urllib.parse import unquote_to_bytes
+
+    # The rest of the URL is left out of messages, as it may hold a password.
+    if scheme.lower() != "file":
+        raise UnsupportedError(f"{scheme}:// URLs are not supported; use a local path")
+    host, slash, path = rest.partition("/")
+    if host not in ("", "localhost"):
+        raise UnsupportedError("a file:// URL must name no other host")
+    return os.fsdecode(unquote_to_bytes(encode_path(slash + path)))
+
+
+def encode_path(path: str) -> bytes:
+    try:
+        return os.fsencode(path)
+    except UnicodeEncodeError:
+        raise InvalidArgumentError(f"{path!r} is not a path") from None
+
+
+def refuse_options(storage_options: object) -> None:
+    if storage_options is None:
+        return
+    if not isinstance(storage_options, Mapping):
+        raise _arguments.wrong_type("storage_options", "a dict", storage_options)
+    if storage_options:
+        keys = ", ".join(map(str, storage_options))
+        raise InvalidArgumentError(f"storage_options apply only to object stores; got {keys}")
+
+
+def name_of(stream: object) -> str:
+    name = getattr(stream, "name", None)
+    return name if isinstance(name, str) else f"<{type(stream).__name__}>"
+
+
+def check_stream(name: str, stream: Any, *abilities: str) -> None:
+    """Checks that a file object is binary, open, and (as far as it says) readable or the like."""
+    if isinstance(stream, io.TextIOBase):
+        raise _arguments.wrong_type(name, "opened in binary mode", stream)
+    if getattr(stream, "closed", False) is True:
+        raise InvalidArgumentError(f"{name} is closed")
+    for ability in abilities:
+        if hasattr(stream, ability) and not getattr(stream, ability)():
+            raise InvalidArgumentError(f"{name} is not {ability}")
+
+
+class StreamReader:
+    """Reads a seekable file object by position, for any number of threads."""
+
+    def __init__(self, stream: IO[bytes]) -> None:
+        self._stream = stream
+        self._lock = allocate_lock()
+        self.name = name_of(stream)
+        stream.seek(0, os.SEEK_END)
+        self.size = stream.tell()
+
+    def read(self, offset: int, size: int) -> bytes:
+        """Returns fewer bytes only at the end of the file."""
+        pieces = []
+        with self._lock:
+            self._stream.seek(offset)
+            while size > 0 and (piece := self._stream.read(size)):
+                if isinstance(piece, str):
+                    raise InvalidArgumentError("source must be opened in binary mode")
+                pieces.append(piece)
+                size -= len(piece)
+        return b"".join(pieces)
+
+
+def write_all(stream: IO[bytes], data: bytes) -> None:
+    """An unbuffered file may take only part of a write; a home-made one may not say how much."""
+    while data:
+        written: int | None = stream.write(data)
+        if written is None and not isinstance(stream, io.RawIOBase):
+            return
+        if not written:
+            raise StorageError(f"{name_of(stream)}: cannot write: it takes no more bytes")
+        data = data[written:]

@@ -1,0 +1,40 @@
+"""Fixtures for all the Python tests."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+import wimble
+from support import ROOT
+from vortex_data import VortexData
+
+
+@pytest.fixture(autouse=True)
+def _skip_syncs(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setenv("WIMBLE_DURABLE", "0")
+
+
+@pytest.fixture(scope="session")
+def shared() -> Path:
+    """The folder of public data beside the checkout: `shared / "data" / "real"`, and so on."""
+    folder = ROOT.parent / "shared"
+    if not (folder / "data").is_dir():
+        pytest.skip("../shared/data is absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def vortex_data() -> Iterator[VortexData]:
+    """The original implementation, in a child process."""
+    original = VortexData()
+    yield original
+    original.close()
+
+
+@pytest.fixture
+def configure() -> Iterator[object]:
+    """`wimble.configure`, undone after the test."""
+    yield wimble.configure
+    wimble.configure(threads=len(os.sched_getaffinity(0)), memory_limit=2**64 - 1)
