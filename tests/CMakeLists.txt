@@ -1,5 +1,11 @@
 find_package(GTest REQUIRED)
 
+file(GLOB sources CONFIGURE_DEPENDS support/*.cc)
+add_library(wimble_test_support STATIC ${sources})
+target_include_directories(wimble_test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(wimble_test_support PUBLIC wimble_array GTest::gtest)
+target_compile_options(wimble_test_support PRIVATE -O1)
+
 # One program a layer, from the folder of the same name.
 foreach(layer IN LISTS WIMBLE_LAYERS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cc)
@@ -9,6 +15,9 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
   add_executable(${layer}_test ${sources})
   target_include_directories(${layer}_test PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(${layer}_test PRIVATE wimble_${layer} GTest::gtest_main)
+  if(NOT layer MATCHES "^(base|kernels)$")
+    target_link_libraries(${layer}_test PRIVATE wimble_test_support)
+  endif()
   # Optimizing GoogleTest's macros takes far longer than running them.
   target_compile_options(${layer}_test PRIVATE -O0)
   add_test(NAME ${layer} COMMAND ${layer}_test)
