@@ -59,7 +59,7 @@ class Vec {
     Resize(CheckedAdd(size_, count));
     return end() - count;
   }
-  void Push(const T& value) {
+  void Push(T value) {
     if (size_ == capacity()) Reallocate(std::max<size_t>(16, 2 * size_));
     data()[size_++] = value;
   }
