@@ -47,7 +47,9 @@ std::shared_ptr<const void> Cache::Insert(Entry entry) {
   if (is_new) {
     Share& to = share(added->reuse);
     to.size_bytes += added->size_bytes;
-    to.queue.splice(to.queue.begin(), outside);
+    // One that cannot stay joins as the oldest, so that it pushes no other out.
+    const bool fits = added->size_bytes <= CapacityOf(added->reuse);
+    to.queue.splice(fits ? to.queue.begin() : to.queue.end(), outside);
     Evict(outside);
   }
   return value;
@@ -66,17 +68,19 @@ void Cache::Unlink(Queue::iterator entry, Queue& dropped) {
   dropped.splice(dropped.end(), from.queue, entry);
 }
 
+uint64_t Cache::CapacityOf(Reuse reuse) const {
+  const uint64_t scan_capacity = std::min(capacity_ / 2, kLargestScanShare);
+  return reuse == Reuse::kSoon ? scan_capacity : capacity_ - scan_capacity;
+}
+
 void Cache::Evict(Queue& dropped) {
-  const auto shrink = [&](Share& from, uint64_t capacity) {
-    while (from.size_bytes > capacity) {
-      const auto oldest = std::prev(from.queue.end());
+  for (const Reuse reuse : {Reuse::kSoon, Reuse::kLater}) {
+    while (share(reuse).size_bytes > CapacityOf(reuse)) {
+      const auto oldest = std::prev(share(reuse).queue.end());
       oldest->index->erase(oldest->key);
       Unlink(oldest, dropped);
     }
-  };
-  const uint64_t scan_capacity = std::min(capacity_ / 2, kLargestScanShare);
-  shrink(share(Reuse::kSoon), scan_capacity);
-  shrink(share(Reuse::kLater), capacity_ - scan_capacity);
+  }
 }
 
 }  // namespace wimble

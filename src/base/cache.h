@@ -62,6 +62,7 @@ class Cache {
   void Forget(Index& index);
 
   Share& share(Reuse reuse) { return shares_[static_cast<size_t>(reuse)]; }
+  uint64_t CapacityOf(Reuse reuse) const;
   // Entries leave through `dropped`, to be destroyed once the lock is released.
   void Unlink(Queue::iterator entry, Queue& dropped);
   void Evict(Queue& dropped);
