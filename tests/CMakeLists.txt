@@ -22,3 +22,11 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
   target_compile_options(${layer}_test PRIVATE -O0)
   add_test(NAME ${layer} COMMAND ${layer}_test)
 endforeach()
+
+foreach(isa Baseline Avx2 Avx512)
+  if(TARGET wimble_kernels_${isa})
+    add_test(NAME kernels_${isa}_linkage
+      COMMAND ${CMAKE_COMMAND} -DNM=${CMAKE_NM} "-DOBJECTS=$<TARGET_OBJECTS:wimble_kernels_${isa}>"
+              -P ${CMAKE_CURRENT_SOURCE_DIR}/kernels/no_weak_symbols.cmake)
+  endif()
+endforeach()
