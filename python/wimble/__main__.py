@@ -1,0 +1,3 @@
+from wimble.cli import main
+
+main()

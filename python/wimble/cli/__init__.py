@@ -1,0 +1,62 @@
+"""The `wimble` command."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from wimble.cli.commands import wimble_command
+from wimble.cli.terminal import printable
+from wimble.errors import Error
+
+
+def main() -> NoReturn:
+    # Leaving through an exception removes a half-written output.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    sys.exit(run(sys.argv[1:]))
+
+
+def run(arguments: list[str]) -> int:
+    """Returns the exit status. Every failure is one line on standard error."""
+    try:
+        with wimble_command.make_context("wimble", arguments or ["--help"]) as context:
+            wimble_command.invoke(context)
+        sys.stdout.flush()
+    except click.exceptions.Exit as finished:
+        return finished.exit_code
+    except click.UsageError as error:
+        command = error.ctx.command_path if error.ctx else "wimble"
+        return _fail(f"{error.format_message()} See '{command} --help'.", 2)
+    except BrokenPipeError:
+        _discard_output()
+    except KeyboardInterrupt:
+        return _fail("interrupted", 128 + signal.SIGINT)
+    except Exception as error:
+        return _fail(_describe(error), 1)
+    return 0
+
+
+def _describe(error: Exception) -> str:
+    if isinstance(error, OSError) and error.strerror and error.filename:
+        return f"{error.filename}: {error.strerror}"
+    if isinstance(error, Error | OSError):
+        return str(error)
+    return f"{type(error).__name__}: {error}"
+
+
+def _fail(message: str, status: int) -> int:
+    try:
+        sys.stdout.flush()
+    except OSError:
+        _discard_output()
+    print(f"wimble: {printable(message.strip())}", file=sys.stderr)
+    return status
+
+
+def _discard_output() -> None:
+    """Otherwise the interpreter complains of what it cannot flush as it exits."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

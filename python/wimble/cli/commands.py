@@ -1,0 +1,235 @@
+"""The commands and their options. Each imports what it needs, so that --help is quick."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import time
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+import wimble
+from wimble import _storage
+from wimble.cli.terminal import format_size, printable
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+_Command = TypeVar("_Command", bound=Callable[..., Any])
+
+_FORMAT_OF_SUFFIX = {
+    ".vortex": "vortex",
+    ".parquet": "parquet",
+    ".pq": "parquet",
+    ".arrow": "arrow",
+    ".feather": "arrow",
+    ".ipc": "arrow",
+    ".arrows": "arrows",
+    ".csv": "csv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+}
+_FORMATS = click.Choice(list(dict.fromkeys(_FORMAT_OF_SUFFIX.values())))
+_ROWS_ON_TERMINAL = 40
+
+_spreadsheet_option = click.option(
+    "--spreadsheet", is_flag=True, help="CSV: put ' before text that would run as a formula."
+)
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
+@click.version_option(wimble.__version__, message="wimble %(version)s")
+def wimble_command() -> None:
+    """Convert, query and inspect Vortex files."""
+
+
+@wimble_command.command()
+@click.argument("source", metavar="IN")
+@click.argument("dest", metavar="OUT")
+@click.option("--from", "source_format", type=_FORMATS, help="IN's format, if not its suffix's.")
+@click.option("--to", "dest_format", type=_FORMATS, help="OUT's format, if not its suffix's.")
+@click.option("--compact", is_flag=True, help="Vortex: trade speed for size.")
+@click.option(
+    "--edition",
+    multiple=True,
+    metavar="NAME",
+    help="Vortex: keep to this edition's encodings. Repeatable; 'none' allows all.",
+)
+@click.option(
+    "--target", type=click.Choice(["cpu", "cuda"]), help="Vortex: keep to what this decodes."
+)
+@click.option(
+    "--column-type", multiple=True, metavar="NAME=TYPE", help="CSV input: such as zip=string."
+)
+@_spreadsheet_option
+@click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
+def convert(
+    source: str,
+    dest: str,
+    source_format: str | None,
+    dest_format: str | None,
+    compact: bool,
+    edition: tuple[str, ...],
+    target: str | None,
+    column_type: tuple[str, ...],
+    spreadsheet: bool,
+    as_json: bool,
+) -> None:
+    """Convert between Vortex, Parquet, Arrow IPC, CSV and JSON Lines.
+
+    The rows are streamed, and OUT appears whole or not at all.
+    """
+    source, dest = _storage.local_path(source), _storage.local_path(dest)
+    source_format = source_format or _format_of(source, "--from")
+    dest_format = dest_format or _format_of(dest, "--to")
+    options: dict[str, Any] = {}
+    if compact or edition or target:
+        _require(dest_format == "vortex", "--compact, --edition and --target need Vortex output.")
+        editions = None if edition == ("none",) else edition or "default"
+        options = {"compact": compact, "edition": editions, "target": target or "cpu"}
+    if spreadsheet:
+        _require(dest_format == "csv", "--spreadsheet needs CSV output.")
+        options = {"spreadsheet": True}
+    _require(not column_type or source_format == "csv", "--column-type needs CSV input.")
+    _require(all("=" in pair for pair in column_type), "--column-type takes NAME=TYPE.")
+    column_types = dict(pair.rsplit("=", 1) for pair in column_type)
+
+    from wimble.cli.convert import convert
+
+    started = time.perf_counter()
+    rows = convert(source, source_format, dest, dest_format, column_types, options)
+    seconds, size = time.perf_counter() - started, os.path.getsize(dest)
+    if as_json:
+        print(json.dumps({"path": dest, "rows": rows, "bytes": size, "seconds": round(seconds, 3)}))
+    else:
+        print(f"{printable(dest)}: {rows:,} rows, {format_size(size)}, in {seconds:.2f} s")
+
+
+def _printing_options(command: _Command) -> _Command:
+    options = [
+        click.option("--columns", metavar="A,B", help="Names or dotted paths. By default, all."),
+        click.option(
+            "--format", type=click.Choice(["table", "csv", "jsonl"]), help="By default, table."
+        ),
+        click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl."),
+        _spreadsheet_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@wimble_command.command()
+@click.argument("source", metavar="IN")
+@_printing_options
+@click.option("--filter", metavar="SQL", help="Keep the rows for which this is true.")
+@click.option("--limit", type=click.IntRange(0), metavar="N", help="Print at most N rows.")
+@click.option("--offset", type=click.IntRange(0), metavar="N", help="Skip N rows, once filtered.")
+@click.option("--count", is_flag=True, help="Print only the number of rows.")
+def scan(
+    source: str,
+    columns: str | None,
+    format: str | None,
+    as_json: bool,
+    spreadsheet: bool,
+    filter: str | None,
+    limit: int | None,
+    offset: int | None,
+    count: bool,
+) -> None:
+    """Print rows. On a terminal, a table stops early unless --limit is given."""
+    format = _output_format(format, as_json, spreadsheet)
+    file = wimble.open_file(source)
+    names = _column_names(columns, file)
+    is_preview = limit is None and format == "table" and not count and sys.stdout.isatty()
+    scanner = file.scanner(
+        names, filter, limit=_ROWS_ON_TERMINAL + 1 if is_preview else limit, offset=offset
+    )
+    if count:
+        print(scanner.count_rows())
+    elif is_preview:
+        rows = scanner.to_table()
+        _print_rows(rows.schema, rows.slice(0, _ROWS_ON_TERMINAL).to_batches(), format, False)
+        if len(rows) > _ROWS_ON_TERMINAL:
+            print(f"The first {_ROWS_ON_TERMINAL} rows. Use --limit, --count or a pipe for more.")
+    else:
+        _print_rows(scanner.schema, scanner.to_batches(), format, spreadsheet)
+
+
+@wimble_command.command()
+@click.argument("source", metavar="IN")
+@click.argument("rows", metavar="ROW...", type=int, nargs=-1, required=True)
+@_printing_options
+def take(
+    source: str,
+    rows: tuple[int, ...],
+    columns: str | None,
+    format: str | None,
+    as_json: bool,
+    spreadsheet: bool,
+) -> None:
+    """Print rows by position, counting from 0."""
+    format = _output_format(format, as_json, spreadsheet)
+    file = wimble.open_file(source)
+    table = file.take(rows, _column_names(columns, file))
+    _print_rows(table.schema, table.to_batches(), format, spreadsheet)
+
+
+@wimble_command.command()
+@click.argument("source", metavar="IN")
+@click.option("--json", "as_json", is_flag=True, help="Print what File.inspect() returns.")
+def inspect(source: str, as_json: bool) -> None:
+    """Show each column's type, size, ratio and encodings."""
+    found = wimble.open_file(source).inspect()
+    if as_json:
+        print(json.dumps(found, indent=2))
+    else:
+        from wimble.cli import report
+
+        report.show(source, found)
+
+
+def _require(condition: bool, message: str) -> None:
+    if not condition:
+        raise click.UsageError(message)
+
+
+def _format_of(path: str, option: str) -> str:
+    suffix = os.path.splitext(path)[1].lower()
+    if suffix == ".lance":
+        raise wimble.UnsupportedError(f"{path}: Lance is not supported")
+    _require(suffix in _FORMAT_OF_SUFFIX, f"The suffix of {path} names no format; use {option}.")
+    return _FORMAT_OF_SUFFIX[suffix]
+
+
+def _output_format(format: str | None, as_json: bool, spreadsheet: bool) -> str:
+    format = format or ("jsonl" if as_json else "csv" if spreadsheet else "table")
+    _require(not as_json or format == "jsonl", f"--json conflicts with --format {format}.")
+    _require(not spreadsheet or format == "csv", "--spreadsheet needs CSV output.")
+    return format
+
+
+def _column_names(columns: str | None, file: wimble.File) -> list[str] | None:
+    """Commas and spaces count as part of a name where the file has such a name."""
+    if columns is None:
+        return None
+    known = set(file.schema.names)
+    if columns in known:
+        return [columns]
+    return [name if name in known else name.strip() for name in columns.split(",")]
+
+
+def _print_rows(
+    schema: pa.Schema, batches: Iterable[pa.RecordBatch], format: str, spreadsheet: bool
+) -> None:
+    from wimble.cli import printers
+
+    if format == "csv":
+        printers.write_csv(sys.stdout.buffer, schema, batches, spreadsheet=spreadsheet)
+    elif format == "jsonl":
+        printers.write_jsonl(sys.stdout.buffer, schema, batches)
+    else:
+        printers.write_table(sys.stdout.buffer, schema, batches)

@@ -1,0 +1,155 @@
+"""Streams other formats in and out, through pyarrow, in memory that does not grow with the file."""
+
+from __future__ import annotations
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import IO, NamedTuple
+
+import pyarrow as pa
+
+import wimble
+from wimble import _config
+
+_BATCH_BYTES = 8 << 20
+_BATCH_ROWS = 65_536
+_ROW_GROUP_BYTES = 64 << 20
+
+
+class Rows(NamedTuple):
+    schema: pa.Schema
+    batches: Iterable[pa.RecordBatch]
+    total: int | None = None
+
+
+def read_vortex(path: str) -> Rows:
+    file = wimble.open_file(path)
+    return Rows(file.schema, file.to_batches(), len(file))
+
+
+def read_parquet(path: str) -> Rows:
+    import pyarrow.parquet as pq
+
+    # By default pyarrow fetches whole row groups ahead, and keeps all that it has fetched.
+    file = pq.ParquetFile(
+        pa.OSFile(path), pre_buffer=False, buffer_size=256 << 10, page_checksum_verification=True
+    )
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for index in range(file.num_row_groups):
+            group = file.metadata.row_group(index)
+            rows = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
+            yield from file.iter_batches(max(1, min(rows, _BATCH_ROWS)), [index])
+
+    return Rows(file.schema_arrow, batches(), file.metadata.num_rows)
+
+
+def read_arrow(path: str) -> Rows:
+    file = pa.OSFile(path)
+    batches: Iterable[pa.RecordBatch]
+    if file.read_at(6, 0) == b"ARROW1":
+        reader = pa.ipc.open_file(file)
+        batches = map(reader.get_batch, range(reader.num_record_batches))
+    else:
+        file.seek(0)
+        batches = reader = pa.ipc.open_stream(file)
+    return Rows(reader.schema, map(_validated, batches))
+
+
+def _validated(batch: pa.RecordBatch) -> pa.RecordBatch:
+    """IPC buffers are used as they lie, and the engine cannot see where one ends."""
+    batch.validate(full=True)
+    return batch
+
+
+def read_jsonl(path: str) -> Rows:
+    from pyarrow import json
+
+    reader = json.open_json(path, json.ReadOptions(use_threads=False))
+    return Rows(reader.schema, reader)
+
+
+def write_parquet(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetWriter(out, schema, compression="zstd") as writer:
+        group, size_bytes = [], 0
+        for batch in batches:
+            group.append(batch)
+            size_bytes += batch.get_total_buffer_size()
+            if size_bytes >= _ROW_GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(group))
+                group, size_bytes = [], 0
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
+
+
+def write_arrow(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    options = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)
+    if any(map(_has_dictionary, schema.types)):
+        batches = _with_growing_dictionaries(batches)
+    with pa.ipc.new_file(out, schema, options=options) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def write_arrows(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
+    with pa.ipc.new_stream(out, schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def _has_dictionary(type_: pa.DataType) -> bool:
+    children = (type_.field(index).type for index in range(type_.num_fields))
+    return pa.types.is_dictionary(type_) or any(map(_has_dictionary, children))
+
+
+def _with_growing_dictionaries(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """An IPC file can add to a dictionary, but cannot replace it."""
+    previous = None
+    for batch in filter(len, batches):
+        if previous is not None:
+            both = pa.Table.from_batches([previous.slice(0, 1), batch])
+            batch = both.unify_dictionaries().to_batches()[-1]
+        yield batch
+        previous = batch
+
+
+@contextmanager
+def create_whole(path: str) -> Iterator[IO[bytes]]:
+    """Gives a file that takes the name `path` only if the block ends normally."""
+    target = os.path.realpath(path)
+    if os.path.exists(target) and not os.path.isfile(target):
+        raise wimble.InvalidArgumentError(f"{path}: cannot replace it: not a regular file")
+    folder = os.path.dirname(target)
+    scratch = os.path.join(folder, f".wimble-{secrets.token_hex(8)}.tmp")
+    durable = _config.is_durable(None)
+    try:
+        with open(scratch, "xb") as out:
+            with suppress(FileNotFoundError):
+                shutil.copymode(target, scratch)
+            yield out
+            out.flush()
+            if durable:
+                os.fsync(out.fileno())
+        os.replace(scratch, target)
+        if durable:
+            _sync_folder(folder)
+    except OSError as error:
+        if isinstance(error, wimble.Error):
+            raise
+        raise wimble.StorageError(f"{path}: cannot write it: {error.strerror or error}") from error
+    finally:
+        with suppress(OSError):
+            os.unlink(scratch)
+
+
+def _sync_folder(folder: str) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
