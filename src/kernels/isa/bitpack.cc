@@ -1,9 +1,11 @@
-// The bit width is an argument, not a template parameter. Each row's shift is the same for 128
-// bytes of lanes, so working it out costs little beside the stores, and the code stays small.
+// Unpacking is compiled for each bit width, with its rows unrolled. It is then bound by stores;
+// with the width as an argument, the best form measured on Zen 3 reached 75% of that. Packing is
+// far from the cost of a write, and takes the width as an argument to keep the code small.
 
 #include "kernels/bitpack.h"
 
 #include <cstring>
+#include <utility>
 
 #include "kernels/isa/vector.h"
 
@@ -12,54 +14,65 @@ namespace {
 
 constexpr size_t kVectorsPerRow = kPackedWordSize / kVectorSize;
 
-// Shifts are done on 64-bit lanes, since not every instruction set can shift bytes; masks then drop
+// Unpacks one vector's worth of lanes at a time, through all the rows.
+template <class T>
+[[gnu::always_inline]] inline void UnpackRows(unsigned bit_width, const uint8_t* packed, T base,
+                                              uint8_t* values) {
+  constexpr unsigned kBits = 8 * sizeof(T);
+  const Vector<T> bases = Splat(base);
+  const Vector<T> mask = Splat(static_cast<T>(~uint64_t{0} >> (64 - bit_width)));
+#pragma GCC unroll 1
+  for (const uint8_t* end = packed + kPackedWordSize; packed != end;
+       packed += kVectorSize, values += kVectorSize) {
+    Vector<T> word{};
+#ifndef WIMBLE_SANITIZED
+#pragma GCC unroll 64
+#endif
+    for (unsigned row = 0; row < kBits; ++row) {
+      const uint8_t* from = packed + row * bit_width / kBits * kPackedWordSize;
+      const unsigned shift = row * bit_width % kBits;
+      if (shift == 0) word = LoadVector<T>(from);
+      Vector<T> value = word >> shift;
+      if (shift + bit_width > kBits) {
+        word = LoadVector<T>(from + kPackedWordSize);
+        value |= word << (kBits - shift);
+      }
+      if (shift + bit_width != kBits) value &= mask;
+      StoreVector(values + RowStart(row) * sizeof(T), value + bases);
+    }
+  }
+}
+
+template <class T, unsigned kBitWidth>
+void UnpackWidth(const uint8_t* packed, T base, uint8_t* values) {
+  UnpackRows(kBitWidth, packed, base, values);
+}
+
+template <class T>
+void UnpackBlock(unsigned bit_width, const uint8_t* packed, T base, uint8_t* values) {
+  if (bit_width == 0) {
+    for (size_t at = 0; at < kBlockRows * sizeof(T); at += kVectorSize) {
+      StoreVector(values + at, Splat(base));
+    }
+    return;
+  }
+#ifdef WIMBLE_SANITIZED
+  UnpackRows(bit_width, packed, base, values);  // Instrumenting every width takes too long.
+#else
+  [&]<unsigned... kIndex>(std::integer_sequence<unsigned, kIndex...>) {
+    static constexpr decltype(&UnpackWidth<T, 1>) kByWidth[] = {UnpackWidth<T, kIndex + 1>...};
+    kByWidth[bit_width - 1](packed, base, values);
+  }(std::make_integer_sequence<unsigned, 8 * sizeof(T)>());
+#endif
+}
+
+// Packing shifts 64-bit lanes, since not every instruction set can shift bytes; masks then drop
 // what crossed from one value into the next.
 using Bits = Vector<uint64_t>;
 
 template <class T>
 [[gnu::always_inline]] inline Bits LowBitsOfEach(unsigned count) {
   return Bits(Splat(static_cast<T>(count == 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1)));
-}
-
-// Calls `visit(row, load)` for each row, where `load(i)` gives its i-th vector of values.
-template <class T, class Visit>
-[[gnu::always_inline]] inline void ForEachRow(unsigned bit_width, const uint8_t* packed,
-                                              const Visit& visit) {
-  constexpr unsigned kBits = 8 * sizeof(T);
-  const Bits mask = LowBitsOfEach<T>(bit_width);
-  unsigned shift = 0;
-  for (unsigned row = 0; row < kBits; ++row) {
-    const auto word = [&](size_t i) { return LoadVector<uint64_t>(packed + i * kVectorSize); };
-    if (shift + bit_width <= kBits) {
-      visit(row, [&](size_t i) { return Vector<T>(word(i) >> shift & mask); });
-    } else {
-      const unsigned low_count = kBits - shift;
-      const Bits low_mask = LowBitsOfEach<T>(low_count);
-      const Bits high_mask = mask & ~low_mask;
-      visit(row, [&](size_t i) {
-        return Vector<T>((word(i) >> shift & low_mask) |
-                         (word(kVectorsPerRow + i) << low_count & high_mask));
-      });
-    }
-    shift += bit_width;
-    packed += shift / kBits * kPackedWordSize;
-    shift %= kBits;
-  }
-}
-
-template <class T>
-void UnpackBlock(unsigned bit_width, const uint8_t* packed, T base, uint8_t* values) {
-  const Vector<T> bases = Splat(base);
-  if (bit_width == 0) {
-    for (size_t at = 0; at < kBlockRows * sizeof(T); at += kVectorSize) {
-      StoreVector(values + at, bases);
-    }
-    return;
-  }
-  ForEachRow<T>(bit_width, packed, [&](unsigned row, const auto& load) {
-    uint8_t* to = values + RowStart(row) * sizeof(T);
-    for (size_t i = 0; i < kVectorsPerRow; ++i) StoreVector(to + i * kVectorSize, load(i) + bases);
-  });
 }
 
 template <class T>
@@ -92,11 +105,13 @@ void PackBlock(unsigned bit_width, const uint8_t* values, T base, uint8_t* packe
 
 template <class T>
 void BlockInRange(unsigned bit_width, const uint8_t* packed, T min, T max, uint8_t* bits) {
-  if (bit_width == 0) return static_cast<void>(std::memset(bits, 0xFF, kBlockRows / 8));
+  alignas(kVectorSize) T values[kBlockRows];
+  UnpackBlock<T>(bit_width, packed, 0, reinterpret_cast<uint8_t*>(values));
   const RangeTest<T> test(min, max - min);
-  ForEachRow<T>(bit_width, packed, [&](unsigned row, const auto& load) {
-    test.template Store<kVectorsPerRow>(load, bits + RowStart(row) / 8);
-  });
+  for (size_t at = 0; at < kBlockRows; at += 64) {
+    test.template Store<64 / kLanes<T>>(
+        [&](size_t i) { return LoadVector<T>(values + at + i * kLanes<T>); }, bits + at / 8);
+  }
 }
 
 void Pack(size_t width, unsigned bit_width, const void* values, uint64_t base, void* packed) {

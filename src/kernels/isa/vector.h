@@ -55,6 +55,7 @@ template <class V>
 #if WIMBLE_HIGHWAY
 template <class T>
 constexpr hn::CappedTag<T, kLanes<T>> kTag;
+static_assert(hn::MaxLanes(kTag<uint8_t>) == kVectorSize, "Highway chose a narrower target");
 
 template <class T, class V>
 [[gnu::always_inline]] inline auto ToHighway(V vector) {
