@@ -43,13 +43,19 @@ foreach(isa IN LISTS isas)
 endforeach()
 endif()
 
+# Compiles the FlatBuffers schema `folder`/`name`.fbs into `folder`/`name`_generated.h.
+function(wimble_add_flatbuffers target folder name)
+  set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+  add_custom_command(
+    OUTPUT ${generated}/${folder}/${name}_generated.h
+    COMMAND ${WIMBLE_FLATC} --cpp --scoped-enums -o ${generated}/${folder}
+            ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/${name}.fbs
+    DEPENDS ${folder}/${name}.fbs)
+  target_sources(${target} PRIVATE ${generated}/${folder}/${name}_generated.h)
+  target_include_directories(${target} SYSTEM PUBLIC ${generated})
+endfunction()
+
+wimble_add_flatbuffers(wimble_expr expr/arrow ipc)
 if(TARGET wimble_vortex)
-set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
-add_custom_command(
-  OUTPUT ${generated}/vortex/format_generated.h
-  COMMAND ${WIMBLE_FLATC} --cpp --scoped-enums -o ${generated}/vortex
-          ${CMAKE_CURRENT_SOURCE_DIR}/vortex/format.fbs
-  DEPENDS vortex/format.fbs)
-target_sources(wimble_vortex PRIVATE ${generated}/vortex/format_generated.h)
-target_include_directories(wimble_vortex SYSTEM PUBLIC ${generated})
+  wimble_add_flatbuffers(wimble_vortex vortex format)
 endif()
