@@ -37,6 +37,8 @@ Encoded FixedSizeList(uint64_t length, Encoded elements, ValidityChild validity)
 Encoded Map(Encoded list_view_of_entries);
 Encoded Extension(Encoded storage);
 Encoded Masked(Encoded non_nullable, ValidityChild validity);
+// At least one chunk.
+Encoded Chunked(std::vector<Encoded> chunks, Memory& memory);
 
 Encoded BitPacked(NumberType number, uint64_t length, unsigned bit_width, Buffer packed,
                   std::optional<Patches> patches, ValidityChild validity);
@@ -63,6 +65,9 @@ Encoded DecimalParts(Encoded top, std::vector<Encoded> lower);
 
 Encoded Fsst(Buffer symbols, Buffer symbol_lengths, Buffer codes, Encoded lengths,
              Encoded code_offsets, ValidityChild validity);
+// The form with two buffers, which releases before 0.67.0 need.
+Encoded LegacyFsst(Buffer symbols, Buffer symbol_lengths, Buffer codes, Encoded lengths,
+                   Encoded code_offsets, ValidityChild validity);
 Encoded OnPair(Buffer token_bytes, Encoded token_offsets, Encoded codes, Encoded code_offsets,
                Encoded lengths, ValidityChild validity);
 

@@ -1,0 +1,19 @@
+// Weighs rows of any Arrow type, without decoding them. leaves.h says what a weight is.
+#pragma once
+
+#include "array/array.h"
+#include "array/rows.h"
+#include "base/function_ref.h"
+
+namespace wimble::vortex {
+
+// What every row weighs, even a null.
+uint64_t RowWeight(const Type& type);
+bool WeightVaries(const Type& type);
+// What the text and the list elements of the rows add.
+uint64_t ExtraWeight(const Array& array, RowRange rows);
+
+// Sums `measure` over the runs of valid rows.
+uint64_t SumOverValid(const Array& array, RowRange rows, FunctionRef<uint64_t(RowRange)> measure);
+
+}  // namespace wimble::vortex
