@@ -94,7 +94,8 @@ class ExportedArray {
     node.array->validity = {};
     node.array->values = {};
     node.array->data.clear();
-    if (--node.owner->live_ == 0) delete node.owner;
+    ExportedArray* const owner = node.owner;  // The node goes with it.
+    if (--owner->live_ == 0) delete owner;
   }
 
   Array root_;
