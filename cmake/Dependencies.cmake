@@ -56,22 +56,26 @@ if(missing)
   message(FATAL_ERROR "Install these packages, or your system's equivalents: ${names}")
 endif()
 
-# Static where Debian's archive can go into a shared module; RE2's cannot, and CCTZ has none.
-find_library(WIMBLE_ZSTD NAMES libzstd.a zstd REQUIRED)
-find_library(WIMBLE_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
-find_library(WIMBLE_RE2 re2 REQUIRED)
-find_library(WIMBLE_CCTZ cctz REQUIRED)
-find_package(Threads REQUIRED)
 set(WIMBLE_FLATC "${WIMBLE_FOUND_flatbuffers-compiler}")
 
 add_library(wimble_dependencies INTERFACE)
 foreach(entry IN LISTS wimble_packages)
   if(entry MATCHES "(.*-dev)=")
-    target_include_directories(wimble_dependencies SYSTEM INTERFACE "${WIMBLE_FOUND_${CMAKE_MATCH_1}}")
+    set(folder "${WIMBLE_FOUND_${CMAKE_MATCH_1}}")
+    target_include_directories(wimble_dependencies SYSTEM INTERFACE "${folder}")
   endif()
 endforeach()
-target_link_libraries(wimble_dependencies INTERFACE
-  ${WIMBLE_ZSTD} ${WIMBLE_UTF8PROC} ${WIMBLE_RE2} ${WIMBLE_CCTZ} Threads::Threads)
+
+if(NOT WIMBLE_HEADERS_ONLY)
+  # Static where Debian's archive can go into a shared module; RE2's cannot, and CCTZ has none.
+  find_library(WIMBLE_ZSTD NAMES libzstd.a zstd REQUIRED)
+  find_library(WIMBLE_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
+  find_library(WIMBLE_RE2 re2 REQUIRED)
+  find_library(WIMBLE_CCTZ cctz REQUIRED)
+  find_package(Threads REQUIRED)
+  target_link_libraries(wimble_dependencies INTERFACE
+    ${WIMBLE_ZSTD} ${WIMBLE_UTF8PROC} ${WIMBLE_RE2} ${WIMBLE_CCTZ} Threads::Threads)
+endif()
 
 # Installs, into `destination`, the shared libraries that `target` takes from the build folder
 # rather than from the system.

@@ -4,7 +4,8 @@
 # privileges, and keeps its own package lists so that the system's stay as they are.
 set -eu
 
-root=$1
+mkdir -p "$1"
+root=$(realpath "$1")
 shift
 work=$root/apt
 mkdir -p "$work/lists/partial" "$work/cache/archives/partial" "$work/debs"
@@ -24,7 +25,8 @@ cd "$root"
 rm -rf "$work"
 
 # A development link whose library was already installed points at nothing here.
-find "$root/usr/lib" -name '*.so' -xtype l | while read -r link; do
+mkdir -p "$root/usr/lib"
+find "$root/usr/lib" -name '*.so' -xtype l ! -lname '/*' | while read -r link; do
   folder=$(dirname "${link#"$root"}")
-  ln -sf "$(cd "$folder" && realpath -m "$(readlink "$link")")" "$link"
+  ln -sf "$(realpath -m "$folder/$(readlink "$link")")" "$link"
 done

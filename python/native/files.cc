@@ -91,13 +91,13 @@ void Write(nb::handle schema, nb::handle batches, const WriteOptions& options,
   WriteFile(*Context::Default(), *reader, *create_output(), options, stop);
 }
 
-void WriteToPath(nb::handle schema, nb::iterator batches, const WriteOptions& options,
+void WriteToPath(nb::handle schema, const nb::iterator& batches, const WriteOptions& options,
                  const nb::bytes& path, bool durable) {
   Write(schema, batches, options,
         [&, name = CopyOf(path)] { return LocalStore().Create(name, {.durable = durable}); });
 }
 
-void WriteToCallback(nb::handle schema, nb::iterator batches, const WriteOptions& options,
+void WriteToCallback(nb::handle schema, const nb::iterator& batches, const WriteOptions& options,
                      nb::handle write) {
   const std::unique_ptr<OutputFile> output = CreateCallback(write);
   Write(schema, batches, options, [&] { return output.get(); });

@@ -1,0 +1,69 @@
+# Each target does its own set-up, inside the checkout. CONTRIBUTING.md describes them.
+
+PYTHON ?= python3
+JOBS ?= $(shell nproc)
+CCACHE ?= $(shell command -v ccache)
+export JOBS
+
+BIN := $(CURDIR)/.venv/bin
+CONFIGURE := cmake --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=$(CCACHE)
+BUILD := ninja -j$(JOBS) -C
+CLANG_FORMAT := sh cmake/with-tool.sh clang-format-22 clang-format-22 clang-format-22
+WITH_CLANG_TIDY := sh cmake/with-tool.sh clang-tidy-22 clang-tidy-22
+WITH_CROSS_COMPILER := sh cmake/with-tool.sh aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
+CXX_FILES = $(shell find src tests python benchmarks -name '*.cc' -o -name '*.h')
+
+.PHONY: module configure demo test lint format sanitize aarch64 bench clean
+.NOTPARALLEL:
+
+module: configure
+	@$(BUILD) build/release _native
+
+configure: .venv/.demo
+	@$(CONFIGURE) --preset release -DWIMBLE_PYTHON=ON -DWIMBLE_BENCHMARKS=ON \
+	  -DPython_EXECUTABLE="$(BIN)/python"
+
+# The package is installed without compiling it: it finds the module that `module` builds.
+.venv/.demo .venv/.dev: .venv/.%: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet --disable-pip-version-check \
+	  --config-settings wheel.cmake=false --editable '.[$*]'
+	@touch .venv/.demo $@
+
+demo: module
+	@.venv/bin/python benchmarks/demo.py $(if $(FILE),"$(FILE)")
+
+test: .venv/.dev configure
+	$(BUILD) build/release
+	ctest --preset release --parallel $(JOBS)
+	.venv/bin/python -m pytest -q
+
+lint: .venv/.dev configure
+	.venv/bin/ruff format --check
+	.venv/bin/ruff check
+	.venv/bin/mypy
+	@$(CLANG_FORMAT) --dry-run --Werror $(CXX_FILES)
+	@$(BUILD) build/release src/generated/vortex/format_generated.h
+	$(WITH_CLANG_TIDY) .venv/bin/python cmake/tidy.py build/release $(PATHS)
+
+format: .venv/.dev
+	.venv/bin/ruff check --select I --fix --quiet
+	.venv/bin/ruff format
+	@$(CLANG_FORMAT) -i $(CXX_FILES)
+
+sanitize:
+	@$(CONFIGURE) --preset sanitize
+	$(BUILD) build/sanitize
+	ctest --preset sanitize --parallel $(JOBS)
+
+aarch64:
+	@$(WITH_CROSS_COMPILER) $(CONFIGURE) --preset aarch64
+	$(WITH_CROSS_COMPILER) $(BUILD) build/aarch64
+
+bench: .venv/.dev module
+	@$(BUILD) build/release kernel_benchmarks
+	$(if $(ARGS),,build/release/benchmarks/kernel_benchmarks)
+	.venv/bin/python benchmarks/run.py $(ARGS)
+
+clean:
+	rm -rf build .venv python/wimble/*.so

@@ -1,0 +1,264 @@
+"""Measures Wimble beside vortex-data and Parquet, and prints each ratio against its goal.
+
+Wimble runs at its defaults, and the others in their fastest way. Each side has a process of its
+own; they take turns, and the median counts. Reads use one file, which vortex-data wrote, and scans
+include opening it. The run fails if any side gives a wrong row.
+"""
+
+from __future__ import annotations
+
+import argparse
+import functools
+import statistics
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sides import Parquet, Side, VortexData, Wimble
+from tables import LINEITEM, TABLES, Query, Table, make
+from timing import Effort, Timing, compare, first_calls
+from workers import Job
+
+ROOT = Path(__file__).resolve().parents[1]
+SIDES = {"Wimble": Wimble, "vortex-data": VortexData, "Parquet": Parquet}
+
+
+class Workload(NamedTuple):
+    title: str
+    goal: float  # The original's time over ours.
+    kind: str
+    count: int = 0
+
+
+WORKLOADS = {
+    "scan": Workload("Scan into one table", 2, "scan"),
+    "stream": Workload("Stream every batch", 3, "stream"),
+    "range": Workload("Filter by ranges", 3, "scan"),
+    "text": Workload("Filter by text", 3, "scan"),
+    "key": Workload("Filter by one key", 3, "scan"),
+    "take1": Workload("Take 1 row", 5, "take", 1),
+    "take1000": Workload("Take 1,000 rows", 3, "take", 1000),
+    "write": Workload("Write", 2, "write"),
+}
+FIRST_CALLS = ("scan", "range", "take1")
+OTHERS = ("first", "threads", "memory", "size")
+
+# Peak resident memory. The kernel's usual figure for a child includes its parent's.
+CONVERT_AND_REPORT = """
+import re, sys
+from wimble.cli import run
+if run(["convert", *sys.argv[1:]]):
+    sys.exit(1)
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+class Report:
+    """Prints a Markdown table, a row at a time."""
+
+    def __init__(self, title: str, *headings: str) -> None:
+        self._widths = [30, *(max(len(heading), 10) for heading in headings[1:])]
+        print(f"\n## {title}\n")
+        self.row(*headings)
+        self.row("-" * self._widths[0], *("-" * (width - 1) + ":" for width in self._widths[1:]))
+
+    def row(self, *cells: str) -> None:
+        padded = [cell.rjust(width) for cell, width in zip(cells, self._widths, strict=True)]
+        print(f"| {' | '.join([cells[0].ljust(self._widths[0]), *padded[1:]])} |", flush=True)
+
+
+def verdict(goal: str, met: bool) -> str:
+    return f"{goal} {'met' if met else 'MISSED'}"
+
+
+def milliseconds(timing: Timing | None) -> str:
+    if timing is None:
+        return ""
+    value = timing.seconds * 1000
+    return f"{value:,.0f} ms" if value >= 100 else f"{value:.3g} ms"
+
+
+class Harness:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self._folder = options.data / f"scale-{options.scale:g}"
+        self._effort = Effort(options.turns, options.seconds)
+        self._sides = {
+            name: side for name, side in SIDES.items() if name != "Parquet" or options.parquet
+        }
+        self._made: set[str] = set()
+
+    def _make(self, name: str, write: Callable[[Path], object]) -> Path:
+        path = make(self._folder / name, write, self._options.reuse or name in self._made)
+        self._made.add(name)
+        return path
+
+    def _generated(self, table: Table, times: int = 1) -> Path:
+        scale = self._options.scale * times
+        return self._make(
+            f"{table.name}-{times}x.parquet", lambda path: table.generate(path, scale)
+        )
+
+    def _files(self, name: str, load: Callable[[], pa.Table]) -> Path:
+        """Writes the rows for each side, and returns the path of their Arrow file."""
+        rows = functools.cache(load)
+
+        def write_arrow(path: Path) -> None:
+            with pa.ipc.new_file(path, rows().schema) as writer:
+                writer.write_table(rows())
+
+        self._make(f"{name}.vortex", lambda path: VortexData().write(rows(), path))
+        self._make(f"{name}.parquet", lambda path: Parquet().write(rows(), path))
+        return self._make(f"{name}.arrow", write_arrow)
+
+    def times(self, table: Table, names: list[str], with_first_calls: bool) -> None:
+        rows = self._files(table.name, lambda: pq.read_table(self._generated(table)))
+        title = f"{table.name}, {Job('scan', rows).table().num_rows:,} rows"
+        report = Report(title, "Workload", "Wimble", "vortex-data", "Parquet", "Ratio", "Goal")
+        notes = []
+
+        def show(title: str, timings: dict[str, Timing], goal: float | None = None) -> None:
+            ratio = timings["vortex-data"].seconds / timings["Wimble"].seconds
+            cells = [milliseconds(timings.get(name)) for name in SIDES]
+            report.row(
+                title, *cells, f"{ratio:.2f}x", verdict(f"{goal}x", ratio >= goal) if goal else ""
+            )
+
+        for name in names:
+            workload = WORKLOADS[name]
+            job = Job(workload.kind, rows, table.queries.get(name, Query()), workload.count)
+            durable = (
+                {"durable": functools.partial(Wimble, durable=True)} if name == "write" else {}
+            )
+            timings = compare(self._sides | durable, job, self._effort)
+            if (
+                name != "write"
+                and timings["Wimble"].schema.types != timings["vortex-data"].schema.types
+            ):
+                raise SystemExit(f"Wimble and vortex-data gave different types for {job}")
+            show(workload.title, timings, workload.goal)
+            if durable:
+                show("  and sync (Wimble only)", timings | {"Wimble": timings["durable"]})
+            if with_first_calls and name in FIRST_CALLS:
+                show("  first call in a process", first_calls(self._sides, job, timings))
+            ways = [f"{side} with {timing.way}" for side, timing in timings.items() if timing.way]
+            notes.append(f"- {workload.title}: {'; '.join(ways)}")
+        print("\nThe fastest ways:\n", *notes, sep="\n")
+
+    def threads(self) -> None:
+        rows = self._files("one-chunk", one_chunk_table)
+        sides = {f"{count}": functools.partial(Wimble, threads=count) for count in (1, 2)}
+        one, two = compare(sides, Job("scan", rows), self._effort).values()
+        ratio = one.seconds / two.seconds
+        report = Report("A file of one chunk", "Workload", "1 thread", "2 threads", "Ratio", "Goal")
+        cells = milliseconds(one), milliseconds(two), f"{ratio:.2f}x", verdict("1.7x", ratio >= 1.7)
+        report.row("Scan into one table", *cells)
+
+    def memory(self) -> None:
+        def peak_bytes(times: int) -> int:
+            out = self._folder / "converted.vortex"
+            command = [
+                sys.executable,
+                "-c",
+                CONVERT_AND_REPORT,
+                self._generated(LINEITEM, times),
+                out,
+            ]
+            printed = subprocess.run(command, stdout=subprocess.PIPE, text=True, check=True).stdout
+            out.unlink()
+            return 1024 * int(printed.split()[-1])
+
+        small, large = peak_bytes(1), peak_bytes(10)
+        report = Report("Peak memory", "Workload", "1x rows", "10x rows", "Ratio", "Goal")
+        cells = f"{small / 1e6:.0f} MB", f"{large / 1e6:.0f} MB", f"{large / small:.2f}"
+        report.row("Convert lineitem from Parquet", *cells, verdict("1.10", large <= 1.1 * small))
+
+    def _tables_to_size(self, tables: list[Table]) -> Iterator[tuple[str, pa.Table]]:
+        for table in tables:
+            yield table.name, pq.read_table(self._generated(table))
+        real = sorted((ROOT.parent / "shared" / "data" / "real").glob("*.parquet"))
+        for path in real:
+            yield path.stem, pq.read_table(path)
+        if not real:
+            print("The real tables are left out: ../shared/data/real is absent.", file=sys.stderr)
+
+    def sizes(self, tables: list[Table]) -> None:
+        def size(side: Side, table: pa.Table, compact: bool = False) -> int:
+            path = self._folder / f"sized{side.suffix}"
+            side.write(table, path, compact=compact)
+            size_bytes = path.stat().st_size
+            path.unlink()
+            return size_bytes
+
+        ours, theirs, parquet = Wimble(), VortexData(), Parquet()
+        headings = "Wimble", "vortex-data", "Ratio", "Wimble compact", "Their compact", "Ratio"
+        report = Report("Size in kB", "Table", *headings, "Parquet")
+        ratios: dict[bool, list[float]] = {False: [], True: []}
+        for name, table in self._tables_to_size(tables):
+            cells = []
+            for compact, found in ratios.items():
+                mine, other = size(ours, table, compact), size(theirs, table, compact)
+                found.append(mine / other)
+                cells += [f"{mine / 1000:,.0f}", f"{other / 1000:,.0f}", f"{mine / other:.3f}"]
+            report.row(name, *cells, f"{size(parquet, table) / 1000:,.0f}")
+        summaries = (
+            ("Geometric mean", statistics.geometric_mean, (1.00, 1.05)),
+            ("Worst", max, (1.25, 1.25)),
+        )
+        for title, summarize, goals in summaries:
+            cells = []
+            for value, goal in zip(map(summarize, ratios.values()), goals, strict=True):
+                cells += ["", verdict(f"{goal:.2f}", value <= goal), f"{value:.3f}"]
+            report.row(title, *cells, "")
+
+
+def one_chunk_table() -> pa.Table:
+    """vortex-data ends a chunk at about 1 MiB, so a million one-byte values stay in one."""
+    import numpy as np
+
+    random = np.random.default_rng(0)
+    return pa.table({f"c{n}": random.integers(0, 60, 1_000_000, np.int8) for n in range(64)})
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    everything = [*WORKLOADS, *OTHERS]
+    add = parser.add_argument
+    add("--only", nargs="+", choices=everything, default=everything, help="what to measure")
+    add("--tables", nargs="+", choices=TABLES, default=list(TABLES))
+    add("--scale", type=float, default=1, help="1 gives 6 million line items and 3 million events")
+    add(
+        "--data", type=Path, default=ROOT / "build" / "bench", help="the folder for generated files"
+    )
+    add("--reuse", action="store_true", help="keep the files that an earlier run generated")
+    add("--no-parquet", dest="parquet", action="store_false", help="leave Parquet's times out")
+    add("--turns", type=int, default=5, help="how many turns each side takes")
+    add("--seconds", type=float, default=0.5, help="how long a turn lasts at least")
+    return parser.parse_args()
+
+
+def main() -> None:
+    options = parse_options()
+    harness = Harness(options)
+    tables = [TABLES[name] for name in options.tables]
+    with_first_calls = "first" in options.only
+    timed = [name for name in WORKLOADS if name in options.only]
+    if with_first_calls and not set(timed) & set(FIRST_CALLS):
+        timed += FIRST_CALLS
+    for table in tables if timed else ():
+        harness.times(table, timed, with_first_calls)
+    if "threads" in options.only:
+        harness.threads()
+    if "memory" in options.only:
+        harness.memory()
+    if "size" in options.only:
+        harness.sizes(tables)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,130 @@
+"""Runs one side of one workload in a process of its own, and times it there."""
+
+from __future__ import annotations
+
+import multiprocessing
+import random
+import statistics
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Self
+
+import pyarrow as pa
+
+from sides import Side
+from tables import Query
+
+CHECKED_SEED = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    kind: str  # "scan", "stream", "take" or "write"
+    rows: Path  # The table as an Arrow file, beside the files that the sides read.
+    query: Query = field(default_factory=Query)
+    count: int = 0  # Of the rows that a take draws.
+
+    def table(self) -> pa.Table:
+        return pa.ipc.open_file(pa.memory_map(str(self.rows))).read_all()
+
+    def draw(self, row_count: int, source: random.Random) -> list[int]:
+        """Ascending, as vortex-data requires."""
+        return sorted(source.sample(range(row_count), min(self.count, row_count)))
+
+
+class _Runner:
+    """The child's half."""
+
+    def __init__(self, make_side: Callable[[], Side], job: Job) -> None:
+        self._side = side = make_side()
+        self._job = job
+        self._random = random.Random(CHECKED_SEED + 1)
+        table = job.table()
+        self._row_count = table.num_rows
+        path = job.rows.with_suffix(side.suffix)
+        self._written = path.with_name(
+            f"written-{multiprocessing.current_process().pid}{side.suffix}"
+        )
+        if job.kind == "scan":
+            self._ways = side.scan(path, job.query, table.schema)
+        elif job.kind == "stream":
+            self._ways = side.stream(path)
+        elif job.kind == "take":
+            self._ways = side.take(path, job.count)
+        else:
+            in_memory = pa.ipc.open_file(pa.OSFile(str(job.rows))).read_all()
+            self._ways = side.write_ways(in_memory, self._written)
+
+    def choose(self, way: str) -> None:
+        self._call = self._ways[way]()
+
+    def choose_fastest(self, seconds: float) -> str:
+        def trial(way: str) -> float:
+            self.choose(way)
+            return statistics.median(self.repeat(seconds, 1 if self._job.kind == "write" else 3))
+
+        fastest = min(self._ways, key=trial) if len(self._ways) > 1 else next(iter(self._ways))
+        self.choose(fastest)
+        return fastest
+
+    def repeat(self, seconds: float, least: int) -> list[float]:
+        """Times at least `least` calls, and more until `seconds` have passed."""
+        times: list[float] = []
+        while len(times) < least or sum(times) < seconds:
+            arguments = self._arguments(self._random)
+            started = time.perf_counter()
+            result = self._call(*arguments)
+            if self._job.kind == "stream":
+                for _ in result:
+                    pass
+            times.append(time.perf_counter() - started)
+            del result
+            self._written.unlink(missing_ok=True)
+        return times
+
+    def save_result(self, path: Path) -> None:
+        result = self._call(*self._arguments(random.Random(CHECKED_SEED)))
+        if self._job.kind == "stream":
+            result = pa.Table.from_batches(list(result))
+        elif self._job.kind == "write":
+            result = self._side.read(self._written)
+            self._written.unlink()
+        with pa.ipc.new_stream(path, result.schema) as writer:
+            writer.write_table(result)
+
+    def _arguments(self, source: random.Random) -> tuple[Any, ...]:
+        if self._job.kind != "take":
+            return ()
+        return (self._side.positions(self._job.draw(self._row_count, source)),)
+
+
+_runner: _Runner
+
+
+def _start(make_side: Callable[[], Side], job: Job) -> None:
+    global _runner
+    _runner = _Runner(make_side, job)
+
+
+def _run(method: str, *arguments: Any) -> Any:
+    return getattr(_runner, method)(*arguments)
+
+
+class Worker:
+    """The parent's half: calls the methods of a _Runner in a fresh process."""
+
+    def __init__(self, make_side: Callable[[], Side], job: Job) -> None:
+        self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
+        self._pool.submit(_start, make_side, job).result()
+
+    def __call__(self, method: str, *arguments: Any) -> Any:
+        return self._pool.submit(_run, method, *arguments).result()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pool.shutdown()

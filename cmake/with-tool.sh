@@ -1,0 +1,23 @@
+#!/bin/sh
+# Usage: with-tool.sh PROGRAM PACKAGE COMMAND...
+# Runs COMMAND with PROGRAM on its path. If the system lacks PROGRAM, the Debian PACKAGE that has it
+# is first unpacked under build/tools.
+set -eu
+
+program=$1
+package=$2
+shift 2
+if ! command -v "$program" >/dev/null; then
+  here=$(dirname "$(realpath "$0")")
+  root=$(dirname "$here")/build/tools
+  if [ ! -x "$root/usr/bin/$program" ]; then
+    echo "Unpacking into build/tools: $package" >&2
+    if ! command -v apt-get >/dev/null || ! sh "$here/unpack-debs.sh" "$root" "$package"; then
+      echo "Install $program, which Debian has in $package." >&2
+      exit 1
+    fi
+  fi
+  export PATH="$root/usr/bin:$PATH"
+  export LD_LIBRARY_PATH="$root/usr/lib/$(uname -m)-linux-gnu${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}"
+fi
+exec "$@"
