@@ -1,5 +1,5 @@
 // The kernels' rates on data in the first-level cache, for each instruction set that this processor
-// has. Bit-packing rates are over one block of each bit width, from 1 to that of the type.
+// has. Bit-packing rates are over 64 blocks of each bit width, from 1 to that of the type.
 //
 //   cmake --preset release -DWIMBLE_BENCHMARKS=ON
 //   cmake --build --preset release --target kernel_benchmarks
@@ -22,6 +22,8 @@ namespace wimble {
 namespace {
 
 constexpr size_t kDataSize = 16 << 10;
+// A column keeps one bit width for many blocks, so the code for that width is warm.
+constexpr size_t kBlocksPerWidth = 64;
 
 struct Data {
   Data() { std::generate_n(in, kDataSize, std::ref(random)); }
@@ -55,8 +57,11 @@ void AddBitpacking(Isa isa, size_t width) {
   const BitpackKernels& kernels = Kernels<BitpackKernels>(isa);
   const unsigned type_bits = 8 * width;
   const auto add = [&](std::string_view name, auto run) {
-    Add(isa, Format("{}/u{}", name, type_bits), "values", type_bits * kBlockRows, [=](Data& data) {
-      for (unsigned bit_width = 1; bit_width <= type_bits; ++bit_width) run(data, bit_width);
+    const size_t count = type_bits * kBlocksPerWidth * kBlockRows;
+    Add(isa, Format("{}/u{}", name, type_bits), "values", count, [=](Data& data) {
+      for (unsigned bit_width = 1; bit_width <= type_bits; ++bit_width) {
+        for (size_t i = 0; i < kBlocksPerWidth; ++i) run(data, bit_width);
+      }
     });
   };
   add("unpack", [=](Data& data, unsigned bit_width) {
