@@ -9,8 +9,10 @@
 namespace wimble {
 namespace {
 
-constexpr std::array kFamilies{LogicFunctions, ConditionalFunctions, CastFunctions,
-                               PatternFunctions};
+constexpr std::array kFamilies{LogicFunctions,   ConditionalFunctions, CastFunctions,
+                               PatternFunctions, ArithmeticFunctions,  BitFunctions,
+                               MathFunctions,    StringFunctions,      TemporalFunctions,
+                               NestedFunctions,  JsonFunctions};
 
 void CheckArgumentCount(const Function& function, size_t count) {
   const size_t min = function.min_arguments;

@@ -64,5 +64,12 @@ std::span<const Function> LogicFunctions();
 std::span<const Function> ConditionalFunctions();
 std::span<const Function> CastFunctions();
 std::span<const Function> PatternFunctions();
+std::span<const Function> ArithmeticFunctions();
+std::span<const Function> BitFunctions();
+std::span<const Function> MathFunctions();
+std::span<const Function> StringFunctions();
+std::span<const Function> TemporalFunctions();
+std::span<const Function> NestedFunctions();
+std::span<const Function> JsonFunctions();
 
 }  // namespace wimble
