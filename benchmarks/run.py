@@ -17,10 +17,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
-import pyarrow.parquet as pq
 
 from sides import Parquet, Side, VortexData, Wimble
-from tables import LINEITEM, TABLES, Query, Table, make
+from tables import LINEITEM, TABLES, Query, Table, load, make
 from timing import Effort, Timing, compare, first_calls
 from workers import Job
 
@@ -104,9 +103,9 @@ class Harness:
             f"{table.name}-{times}x.parquet", lambda path: table.generate(path, scale)
         )
 
-    def _files(self, name: str, load: Callable[[], pa.Table]) -> Path:
+    def _files(self, name: str, read: Callable[[], pa.Table]) -> Path:
         """Writes the rows for each side, and returns the path of their Arrow file."""
-        rows = functools.cache(load)
+        rows = functools.cache(read)
 
         def write_arrow(path: Path) -> None:
             with pa.ipc.new_file(path, rows().schema) as writer:
@@ -117,7 +116,7 @@ class Harness:
         return self._make(f"{name}.arrow", write_arrow)
 
     def times(self, table: Table, names: list[str], with_first_calls: bool) -> None:
-        rows = self._files(table.name, lambda: pq.read_table(self._generated(table)))
+        rows = self._files(table.name, lambda: load(self._generated(table)))
         title = f"{table.name}, {Job('scan', rows).table().num_rows:,} rows"
         report = Report(title, "Workload", "Wimble", "vortex-data", "Parquet", "Ratio", "Goal")
         notes = []
@@ -180,10 +179,10 @@ class Harness:
 
     def _tables_to_size(self, tables: list[Table]) -> Iterator[tuple[str, pa.Table]]:
         for table in tables:
-            yield table.name, pq.read_table(self._generated(table))
+            yield table.name, load(self._generated(table))
         real = sorted((ROOT.parent / "shared" / "data" / "real").glob("*.parquet"))
         for path in real:
-            yield path.stem, pq.read_table(path)
+            yield path.stem, load(path)
         if not real:
             print("The real tables are left out: ../shared/data/real is absent.", file=sys.stderr)
 

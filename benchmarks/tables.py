@@ -129,6 +129,13 @@ EVENTS = Table(
 TABLES = {table.name: table for table in (LINEITEM, EVENTS)}
 
 
+def load(path: Path) -> pa.Table:
+    """With plain strings, which is how most tables arrive."""
+    table = pq.read_table(path)
+    fields = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in table.schema]
+    return table.cast(pa.schema(fields))
+
+
 def make(path: Path, write: Callable[[Path], object], reuse: bool = True) -> Path:
     """Writes a file unless it is there, so that an interrupted run leaves nothing to reuse."""
     if not (reuse and path.exists()):

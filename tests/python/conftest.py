@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+import trips
 import wimble
 from support import ROOT
 from vortex_data import VortexData
@@ -38,3 +39,11 @@ def configure() -> Iterator[object]:
     """`wimble.configure`, undone after the test."""
     yield wimble.configure
     wimble.configure(threads=len(os.sched_getaffinity(0)), memory_limit=2**64 - 1)
+
+
+@pytest.fixture(scope="session")
+def trips_path(tmp_path_factory: pytest.TempPathFactory) -> Path:
+    """`trips.table()`, as Wimble writes it."""
+    path = tmp_path_factory.mktemp("trips") / "trips.vortex"
+    wimble.write_file(trips.table(), path, durable=False)
+    return path

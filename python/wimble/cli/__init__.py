@@ -17,6 +17,8 @@ from wimble.errors import Error
 def main() -> NoReturn:
     # Leaving through an exception removes a half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Wherever pandas is installed pyarrow imports it, which takes longer than most commands do.
+    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
     sys.exit(run(sys.argv[1:]))
 
 

@@ -15,7 +15,7 @@ import wimble
 from wimble import _config
 
 _BATCH_BYTES = 8 << 20
-_BATCH_ROWS = 65_536
+_BATCH_ROWS = 16_384
 _ROW_GROUP_BYTES = 64 << 20
 
 
@@ -42,7 +42,8 @@ def read_parquet(path: str) -> Rows:
         for index in range(file.num_row_groups):
             group = file.metadata.row_group(index)
             rows = _BATCH_BYTES * group.num_rows // max(group.total_byte_size, 1)
-            yield from file.iter_batches(max(1, min(rows, _BATCH_ROWS)), [index])
+            # The writer keeps the other cores busy, and pyarrow's threads each hoard memory.
+            yield from file.iter_batches(max(1, min(rows, _BATCH_ROWS)), [index], use_threads=False)
 
     return Rows(file.schema_arrow, batches(), file.metadata.num_rows)
 

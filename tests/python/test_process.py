@@ -1,0 +1,96 @@
+"""Living in a Python process: imports, forks, signals, other threads and exit."""
+
+import pytest
+
+from support import run_python
+
+# A count that takes far longer than any test waits, without a large file.
+ENDLESS_SCAN = """
+import os, signal, sys, threading, time
+import pyarrow as pa
+import wimble
+files = wimble.FileSet([wimble.open_file(sys.argv[1])] * 20_000)
+scanner = files.scanner(["id"], "id % 7 + riders = 99")
+"""
+
+
+def assert_prints(expected, code, *arguments):
+    result = run_python(code, *arguments)
+    assert (result.returncode, result.stderr, result.stdout) == (0, "", expected + "\n")
+
+
+def test_importing_and_counting_load_no_other_library(trips_path):
+    code = """
+        import sys, wimble
+        print(wimble.open_file(sys.argv[1]).count_rows("id < 5"))
+        print(sys.modules.keys() & {"click", "numpy", "pandas", "polars", "pyarrow", "rich"})
+    """
+    assert_prints("5\nset()", code, trips_path)
+
+
+def test_a_file_works_after_fork_with_a_stream_under_way(trips_path):
+    code = """
+        import os, sys, warnings, wimble
+        warnings.simplefilter("ignore")
+        wimble.configure(threads=3)
+        file = wimble.open_file(sys.argv[1])
+        columns = ["id", "vendor", "fare"]
+        expected = file.to_table(columns)
+        for _ in range(5):
+            batches = file.to_batches(batch_size=1000)
+            next(batches)
+            if (child := os.fork()) == 0:
+                del batches
+                same = file.to_table(columns) == expected and file.take([7])["id"][0].as_py() == 7
+                os._exit(0 if same else 1)
+            assert os.waitpid(child, 0)[1] == 0
+            assert sum(map(len, batches)) == len(file) - 1000
+        print("done")
+    """
+    assert_prints("done", code, trips_path)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "scanner.count_rows()",
+        "scanner.to_table()",
+        "next(scanner.to_batches())",
+        "pa.table(scanner)",
+    ],
+)
+def test_ctrl_c_stops_a_scan(call, trips_path):
+    # The timer's thread runs only if the scan drops the GIL.
+    code = f"""{ENDLESS_SCAN}
+signal.signal(signal.SIGINT, signal.default_int_handler)
+pa.table({{"imports": [1]}})
+threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    try:
+        {call}
+    finally:
+        time.sleep(0)
+except KeyboardInterrupt:
+    print("interrupted", len(files.head(2)))
+"""
+    assert_prints("interrupted 2", code, trips_path)
+
+
+def test_exit_with_streams_half_read_and_threads_scanning(trips_path):
+    code = f"""{ENDLESS_SCAN}
+file = wimble.open_file(open(sys.argv[1], "rb").read())
+streams = [file.to_batches(), file.scanner().to_reader(), pa.RecordBatchReader.from_stream(file)]
+kept = [next(iter(stream)) for stream in streams]
+unread = file.__arrow_c_stream__()
+
+def again_and_again(call):
+    while True:
+        call()
+
+stream = open(sys.argv[1], "rb", buffering=0)
+for call in scanner.count_rows, lambda: file.take([1]), wimble.open_file(stream).to_table:
+    threading.Thread(target=again_and_again, args=(call,), daemon=True).start()
+time.sleep(0.2)
+print("leaving")
+"""
+    assert_prints("leaving", code, trips_path)
