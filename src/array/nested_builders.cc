@@ -12,10 +12,10 @@ ListBuilder::ListBuilder(TypePtr type, Memory& memory)
       offsets_(memory, 1, 0),
       elements_(MakeBuilder(this->type()->children[0].type, memory)) {}
 
-void ListBuilder::AppendLists(std::span<const uint64_t> offsets) {
-  const uint64_t shift = offsets_.back() - offsets[0];
-  uint64_t* to = offsets_.Extend(offsets.size() - 1);
-  for (size_t i = 1; i < offsets.size(); ++i) to[i - 1] = offsets[i] + shift;
+void ListBuilder::AppendLists(std::span<const RowRange> extents) {
+  uint64_t end = offsets_.back();
+  uint64_t* to = offsets_.Extend(extents.size());
+  for (const RowRange& extent : extents) *to++ = end += extent.size();
 }
 
 void ListBuilder::AppendBlanks(uint64_t count) {
@@ -47,6 +47,10 @@ void ListBuilder::AppendPickedValues(const Array& source, std::span<const uint32
 void ListBuilder::FinishValues(Array& array) {
   array.children = {elements_->Finish()};
   assert(array.children[0].length == offsets_.back());
+  const Array& entries = array.children[0];
+  if (type()->id == TypeId::kMap && entries.CountNulls() + entries.children[0].CountNulls() != 0) {
+    throw CorruptError("a map has a null key");
+  }
   if (type()->width() == sizeof(uint64_t)) {
     array.values = offsets_.Finish();
     return;

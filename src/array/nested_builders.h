@@ -15,8 +15,8 @@ class ListBuilder final : public Builder {
   Builder& elements() { return *elements_; }
   // Appends a list of the next `size` elements, which may be appended before or after.
   void AppendList(uint64_t size) { offsets_.Push(offsets_.back() + size); }
-  // Appends a list for each pair of neighbouring offsets.
-  void AppendLists(std::span<const uint64_t> offsets);
+  // Appends a list of the size of each extent.
+  void AppendLists(std::span<const RowRange> extents);
 
   uint64_t length() const override { return offsets_.size() - 1; }
   void Reserve(uint64_t count) override { offsets_.Reserve(offsets_.size() + count); }

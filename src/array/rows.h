@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <span>
 
+#include "base/vec.h"
+
 namespace wimble {
 
 struct RowRange {
@@ -63,6 +65,24 @@ class Rows {
   Rows Within(RowRange range) const {
     const uint64_t first = CountBelow(range.begin);
     return Slice(first, CountBelow(range.end) - first);
+  }
+
+  // Removes and returns the rows below `row`.
+  Rows PopBelow(uint64_t row) {
+    // No more than row - first of them can be, which narrows the search.
+    const uint64_t most = empty() || row <= (*this)[0] ? 0 : std::min(size_, row - (*this)[0]);
+    const uint64_t count = Slice(0, most).CountBelow(row);
+    const Rows popped = Slice(0, count);
+    *this = Slice(count, size_ - count);
+    return popped;
+  }
+
+  // The rows themselves, which must fit 32 bits.
+  Vec<uint32_t> ToPicks(Memory& memory) const {
+    Vec<uint32_t> picks(memory, size_);
+    const Rows rows = *this;
+    for (uint64_t i = 0; i < rows.size_; ++i) picks[i] = rows[i];
+    return picks;
   }
 
   // The same rows, numbered as if `count` more, or fewer, came before them.

@@ -3,6 +3,7 @@
 #include <cassert>
 #include <memory>
 #include <span>
+#include <string>
 #include <utility>
 
 #include "base/bytes.h"
@@ -27,6 +28,9 @@ class Buffer {
   Buffer() = default;
   Buffer(std::shared_ptr<BufferOwner> owner, const void* data, size_t size)
       : owner_(std::move(owner)), data_(static_cast<const uint8_t*>(data)), size_(size) {}
+
+  // Outside any budget and without padding.
+  static Buffer Own(std::string bytes);
 
   const uint8_t* data() const { return data_; }
   size_t size() const { return size_; }

@@ -32,7 +32,10 @@ class Error : public std::exception {
   const char* what() const noexcept override { return message_.c_str(); }
 
   // Says where the error arose: "bad offsets" becomes "column 'a': bad offsets".
-  void AddContext(std::string_view where) { message_ = Format("{}: {}", where, message_); }
+  // A message that already starts that way stays as it is.
+  void AddContext(std::string_view where) {
+    if (!message_.starts_with(Format("{}: ", where))) message_ = Format("{}: {}", where, message_);
+  }
 
  private:
   ErrorCode code_;

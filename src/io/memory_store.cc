@@ -22,11 +22,6 @@ class BufferInput final : public InputFile {
   std::string name_;
 };
 
-// Stored files are not working memory, so they stand outside any budget.
-struct Contents final : BufferOwner {
-  std::string bytes;
-};
-
 struct Files {
   ForkSafeMutex mutex;
   std::map<std::string, Buffer> by_path;
@@ -37,21 +32,21 @@ class MemoryOutput final : public OutputFile {
   MemoryOutput(std::shared_ptr<Files> files, std::string path, bool replace)
       : files_(std::move(files)), path_(std::move(path)), replace_(replace) {}
 
-  void Append(Bytes bytes) override { contents_->bytes += AsText(bytes); }
+  void Append(Bytes bytes) override { contents_ += AsText(bytes); }
 
   void Commit() override {
     const std::lock_guard guard(files_->mutex);
     if (!replace_ && files_->by_path.contains(path_)) {
       throw ConflictError("{}: it already exists", path_);
     }
-    files_->by_path[path_] = Buffer(contents_, contents_->bytes.data(), contents_->bytes.size());
+    files_->by_path[path_] = Buffer::Own(std::move(contents_));
   }
 
  private:
   std::shared_ptr<Files> files_;
   std::string path_;
   bool replace_;
-  std::shared_ptr<Contents> contents_ = std::make_shared<Contents>();
+  std::string contents_;  // Stored files are not working memory, so no budget counts them.
 };
 
 class MemoryStore final : public Store {

@@ -1,7 +1,6 @@
 #include "io/read_set.h"
 
 #include <algorithm>
-#include <future>
 
 namespace wimble {
 namespace {
@@ -53,11 +52,7 @@ void ReadSet::FetchFromOneFile(std::span<const Wanted> wanted) {
     requests.push_back({range.offset, {buffers.back().Mutable(), range.size}});
     bytes_read_ += range.size;
   }
-  const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
-  auto arrival = outcome->get_future();
-  file.input().ReadBatch(requests,
-                         [outcome](const std::exception_ptr& error) { outcome->set_value(error); });
-  if (const std::exception_ptr error = arrival.get()) std::rethrow_exception(error);
+  file.input().ReadAll(requests);
 
   for (size_t i = 0; i < wanted.size(); ++i) {
     const ByteRange cover = wanted[i].cover;

@@ -1,5 +1,7 @@
 #include "io/store.h"
 
+#include <future>
+
 namespace wimble {
 
 void InputFile::ReadBatch(std::span<const ReadRequest> requests,
@@ -11,6 +13,13 @@ void InputFile::ReadBatch(std::span<const ReadRequest> requests,
     error = std::current_exception();
   }
   done(error);
+}
+
+void InputFile::ReadAll(std::span<const ReadRequest> requests) const {
+  const auto outcome = std::make_shared<std::promise<std::exception_ptr>>();
+  auto arrival = outcome->get_future();
+  ReadBatch(requests, [outcome](const std::exception_ptr& error) { outcome->set_value(error); });
+  if (const std::exception_ptr error = arrival.get()) std::rethrow_exception(error);
 }
 
 }  // namespace wimble

@@ -50,6 +50,8 @@ class InputFile {
   // first error or with null. By default they complete, in turn, before this returns.
   virtual void ReadBatch(std::span<const ReadRequest> requests,
                          const std::function<void(std::exception_ptr)>& done) const;
+  // ReadBatch, awaited.
+  void ReadAll(std::span<const ReadRequest> requests) const;
 };
 
 // A file being written, which no reader sees before Commit. Destroying it first leaves no trace.

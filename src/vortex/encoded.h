@@ -29,6 +29,14 @@ struct Encoded {
   std::vector<EncodedBuffer> buffers;
   std::vector<Encoded> children;
 
+  // Appends children, leaving out those that are absent.
+  template <class... Children>
+  Encoded&& With(Children... more) && {
+    (Add(std::move(more)), ...);
+    return std::move(*this);
+  }
+  void Add(std::optional<Encoded>&& child);
+
   // About what it adds to a segment, framing included.
   uint64_t size_bytes() const;
 };

@@ -1,0 +1,89 @@
+#include "file/file.h"
+
+#include "file/inspect.h"
+#include "io/file_ends.h"
+#include "vortex/reader.h"
+#include "vortex/writer.h"
+
+namespace wimble {
+namespace {
+
+class VortexFile final : public File {
+ public:
+  explicit VortexFile(std::shared_ptr<const vortex::Reader> reader)
+      : reader_(std::move(reader)),
+        source_(std::make_shared<Source>(Source{reader_->schema(), {reader_}})) {}
+
+  FileFormat format() const override { return FileFormat::kVortex; }
+  std::shared_ptr<const Source> source() const override { return source_; }
+
+  Metadata ReadMetadata(Memory& memory) const override {
+    Metadata metadata;
+    for (const auto& [key, range] : reader_->footer().user_metadata) {
+      const Buffer value = memory.Allocate(range.size);
+      reader_->input().Read(range.offset, {value.Mutable(), value.size()});
+      metadata.emplace_back(key, AsText(value.bytes()));
+    }
+    return metadata;
+  }
+
+  std::string Inspect(Context& context, const StopToken& stop) const override {
+    return WithErrorContext([&] { return reader_->name(); },
+                            [&] { return InspectVortex(*reader_, context.memory(), stop); });
+  }
+
+ private:
+  std::shared_ptr<const vortex::Reader> reader_;
+  std::shared_ptr<const Source> source_;
+};
+
+[[noreturn]] void ThrowForeign(const FileEnds& ends) {
+  const std::string_view head = AsText(ends.head.bytes());
+  if (AsText(ends.tail.bytes()).ends_with("LANC")) {
+    throw UnsupportedError("Lance files are not supported yet");
+  }
+  const std::string_view hint = head.empty()                 ? ": it is empty"
+                                : head.starts_with("PAR1")   ? ": it is Parquet"
+                                : head.starts_with("ARROW1") ? ": it is Arrow IPC"
+                                                             : "";
+  throw CorruptError("not a Vortex file{}", hint);
+}
+
+}  // namespace
+
+std::string_view FormatName(FileFormat /*format*/) { return "vortex"; }
+
+FileFormat ChooseFormat(const std::optional<std::string>& name, std::string_view path) {
+  const auto is = [&](std::string_view format) {
+    return name ? *name == format : path.ends_with(Format(".{}", format));
+  };
+  if (is("vortex") || (!name && path.ends_with(".vx"))) return FileFormat::kVortex;
+  if (is("lance")) throw UnsupportedError("Lance files are not supported yet");
+  if (name) throw InvalidArgumentError("format must be 'vortex' or 'lance', not '{}'", *name);
+  throw InvalidArgumentError("{}: the suffix names no format; use .vortex, or give the format", path);
+}
+
+std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile> input,
+                                     const OpenOptions& options) {
+  return WithErrorContext([&] { return input->name(); }, [&] {
+    const FileEnds ends = ReadEnds(*input, context.memory());
+    if (!vortex::LooksLikeVortex(ends)) ThrowForeign(ends);
+    return std::make_shared<VortexFile>(
+        std::make_shared<vortex::Reader>(context, input, ends, options.verify));
+  });
+}
+
+void WriteFile(Context& context, BatchReader& batches, OutputFile& output,
+               const WriteOptions& options, const StopToken& stop) {
+  vortex::Write(context, batches, output,
+                {.compact = options.compact,
+                 .editions = options.editions,
+                 .for_cuda = options.for_cuda,
+                 .metadata = options.metadata,
+                 .progress = options.progress},
+                stop);
+  stop.Poll();
+  output.Commit();
+}
+
+}  // namespace wimble

@@ -1,0 +1,239 @@
+// Integers packed in FastLanes blocks of 1,024 (kernels/bitpack.h). There is no sign extension, so
+// a negative value can only be a patch. A slice keeps whole blocks and skips `offset` rows.
+//
+//   fastlanes.bitpacked      1 bit width   2 offset   3 patches
+//     children               [patches...], [validity]
+//   fastlanes.bitpacked.v2   1 offset   2 ptype of the block offsets   3 patches   4 has validity
+//     children               block offsets (in bytes; they give each block its own width), the same
+//   buffer                   the blocks
+
+#include "array/flat_builders.h"
+#include "kernels/values.h"
+#include "vortex/encodings/composites.h"
+#include "vortex/encodings/extents.h"
+#include "vortex/encodings/patches.h"
+#include "vortex/encodings/registry.h"
+
+namespace wimble::vortex {
+namespace {
+
+// Below this many rows of a block, extracting each is faster than unpacking them all.
+constexpr size_t kFewRows = 24;
+
+template <class T>
+T ExtractOne(const uint8_t* block, unsigned bit_width, unsigned position) {
+  constexpr unsigned kBits = 8 * sizeof(T);
+  if (bit_width == 0) return 0;
+  const PackedPlace place = PlaceOf(position, sizeof(T), bit_width);
+  const bool straddles = place.shift + bit_width > kBits;
+  const uint64_t low = LoadAt<T>(block + place.byte);
+  const uint64_t high = LoadAt<T>(block + place.byte + (straddles ? kPackedWordSize : 0));
+  return (low >> place.shift | high << 1 << (kBits - 1 - place.shift)) & ~0ULL >> (64 - bit_width);
+}
+
+// Blocks of one bit width.
+class BitPackedNode final : public Node {
+ public:
+  BitPackedNode(const DType& dtype, uint64_t length, unsigned bit_width, uint64_t offset,
+                SegmentBuffer packed, uint64_t first_byte = 0)
+      : Node(dtype.NonNullable(), length),
+        width_(number().width),
+        bit_width_(bit_width),
+        offset_(offset),
+        packed_(std::move(packed)),
+        first_byte_(first_byte) {}
+
+  void set_patches(std::optional<Patches> patches) { patches_ = std::move(patches); }
+
+  NodePtr Plus(uint64_t addend) const override {
+    auto sums = std::make_shared<BitPackedNode>(*this);
+    sums->base_ += addend;
+    if (patches_) sums->patches_ = patches_->Plus(addend);
+    return sums;
+  }
+
+ private:
+  // Calls `visit(block, rows within it)` for each block that holds any of `rows`, fetching together
+  // those that lie close.
+  template <class Visit>
+  void ForEachBlock(ReadSet& reads, const Rows& rows, const Visit& visit) const {
+    const uint64_t block_size = PackedBlockSize(bit_width_);
+    const uint64_t max_gap = 8 * kGapWorthReading / std::max(bit_width_, 1U);
+    ForEachCluster(rows.Plus(offset_), max_gap, [&](Rows rest) {
+      const uint64_t first = rest[0] / kBlockRows;
+      const uint64_t blocks = CeilDiv(rest.bounds().end, kBlockRows) - first;
+      const Buffer bytes = packed_.Get(reads, {first_byte_ + first * block_size, blocks * block_size});
+      while (!rest.empty()) {
+        const uint64_t block = rest[0] / kBlockRows;
+        visit(bytes.data() + (block - first) * block_size,
+              rest.PopBelow((block + 1) * kBlockRows).Minus(block * kBlockRows));
+      }
+    });
+  }
+
+  void Unpack(const uint8_t* block, const Rows& rows, uint8_t* out) const {
+    const auto unpack = Kernels<BitpackKernels>().unpack;
+    if (rows.size() == kBlockRows) return unpack(width_, bit_width_, block, base_, out);
+    if (rows.size() < kFewRows) {
+      return VisitUnsigned(width_, [&]<class T>(T) {
+        for (size_t i = 0; i < rows.size(); ++i) {
+          StoreAt<T>(out + i * sizeof(T), ExtractOne<T>(block, bit_width_, rows[i]) + base_);
+        }
+      });
+    }
+    Block all;
+    unpack(width_, bit_width_, block, base_, all.As());
+    if (rows.is_range()) return CopyBytes(out, all.As() + rows[0] * width_, rows.size() * width_);
+    std::array<uint32_t, kBlockRows> picks;
+    const auto base = static_cast<uint32_t>(rows.base());
+    const std::span offsets = rows.offsets();
+    for (size_t i = 0; i < offsets.size(); ++i) picks[i] = base + offsets[i];
+    Kernels<ValueKernels>().pick(width_, all.As(), picks.data(), offsets.size(), out);
+  }
+
+  void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
+    Patcher patcher(reads, patches_, rows);
+    uint8_t* to = out.As<FixedBuilder>().Extend(rows.size());
+    ForEachBlock(reads, rows, [&](const uint8_t* block, const Rows& wanted) {
+      Unpack(block, wanted, to);
+      if (patches_) patcher.Apply(to, wanted.size());
+      to += wanted.size() * width_;
+    });
+  }
+
+  Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
+    Patcher patcher(reads, patches_, rows);
+    Block values;
+    size_t count = 0;
+    const auto flush = [&] {
+      if (patches_) patcher.Apply(values.As(), count);
+      visit(values.As(), std::exchange(count, 0));
+    };
+    ForEachBlock(reads, rows, [&](const uint8_t* block, const Rows& wanted) {
+      if (count + wanted.size() > kBlockRows) flush();
+      Unpack(block, wanted, values.As() + count * width_);
+      count += wanted.size();
+    });
+    flush();
+    return std::nullopt;
+  }
+
+  // Moves the range into the packed values' own terms, and compares them in registers.
+  bool TestEncoded(ReadSet& reads, const Predicate& predicate, const Rows& rows,
+                   Bitmap& out) const override {
+    const auto* range = std::get_if<IntegerRange>(&predicate.test);
+    const Int128 least = LoadInteger(number(), &base_);
+    const Int128 greatest = least + (Int128{1} << bit_width_) - 1;
+    const bool may_wrap = greatest > number().max();
+    if (range == nullptr || may_wrap || !rows.is_range()) return false;
+
+    const Int128 min = std::max(range->min, least);
+    const Int128 max = std::min(range->max, greatest);
+    if (min > max || (min == least && max == greatest)) {
+      out.AppendSame(min <= max, rows.size());
+    } else {
+      std::array<uint64_t, kBlockRows / 64 + 1> bits{};
+      ForEachBlock(reads, rows, [&](const uint8_t* block, const Rows& wanted) {
+        Kernels<BitpackKernels>().in_range(width_, bit_width_, block, min - least, max - least,
+                                           bits.data());
+        out.Append(bits.data(), wanted[0], wanted.size());
+      });
+    }
+    if (predicate.negated) out.Invert(out.size() - rows.size());
+    if (patches_) patches_->Retest(reads, predicate, rows, out);
+    return true;
+  }
+
+  size_t width_;
+  unsigned bit_width_;
+  uint64_t offset_;
+  SegmentBuffer packed_;
+  uint64_t first_byte_;
+  uint64_t base_ = 0;  // A frame of reference above it, folded in.
+  std::optional<Patches> patches_;
+};
+
+uint64_t CountPackedBlocks(ArrayParser& in, uint64_t offset) {
+  in.Require(offset < kBlockRows, "skips more than a block");
+  return CeilDiv(offset + in.length(), kBlockRows);
+}
+
+// Patches over any other node of numbers.
+class PatchedNode final : public NumberNode {
+ public:
+  PatchedNode(NodePtr values, std::optional<Patches> patches)
+      : NumberNode(values->dtype(), values->length()),
+        values_(std::move(values)),
+        patches_(std::move(patches)) {}
+
+ private:
+  Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
+    Patcher patcher(reads, patches_, rows);
+    Block patched;
+    return values_->Visit(reads, rows, [&](const void* values, size_t count) {
+      CopyBytes(patched.As(), values, count * number().width);
+      patcher.Apply(patched.As(), count);
+      visit(patched.As(), count);
+    });
+  }
+
+  NodePtr values_;
+  std::optional<Patches> patches_;
+};
+
+}  // namespace
+
+template <>
+NodePtr Parse<"fastlanes.bitpacked">(ArrayParser& in) {
+  const Message metadata = in.metadata();
+  const uint64_t bit_width = metadata.Number(1);
+  const uint64_t offset = metadata.Number(2);
+  in.Require(bit_width <= in.RequireIntegers().bits(), "is packed wider than its type");
+  const uint64_t size = CountPackedBlocks(in, offset) * PackedBlockSize(bit_width);
+  auto node = std::make_shared<BitPackedNode>(in.dtype(), in.length(), bit_width, offset,
+                                              in.NextBuffer(size));
+  node->set_patches(Patches::Parse(in, metadata, 3, in.dtype()));
+  return WithValidity(std::move(node), in.NextValidity());
+}
+
+// Each block becomes a chunk of its own.
+template <>
+NodePtr Parse<"fastlanes.bitpacked.v2">(ArrayParser& in) {
+  const Message metadata = in.metadata();
+  const uint64_t offset = metadata.Number(1);
+  const uint64_t blocks = CountPackedBlocks(in, offset);
+  const uint64_t largest_block = PackedBlockSize(in.RequireIntegers().bits());
+  const SegmentBuffer packed = in.NextBuffer();
+  const NodePtr block_offsets = in.NextIntegers("block offsets", metadata.Number(2), blocks + 1);
+  if (blocks > (1 << 16) + packed.size() / kPackedWordSize) {
+    throw LimitError("an array has {} packed blocks, nearly all empty", blocks);
+  }
+  const Vec<uint64_t> starts = ReadIndices(in.reads(), *block_offsets, block_offsets->all_rows());
+  std::vector<NodePtr> chunks;
+  for (uint64_t block = 0; block < blocks; ++block) {
+    const ByteRange bytes{starts[block] - starts[0], starts[block + 1] - starts[block]};
+    in.Require(bytes.size <= largest_block && bytes.size % kPackedWordSize == 0 &&
+                   bytes.FitsIn(packed.size()),
+               "has a block of a bad size");
+    const uint64_t skipped = block == 0 ? offset : 0;
+    const uint64_t end = std::min(kBlockRows, offset + in.length() - block * kBlockRows);
+    chunks.push_back(std::make_shared<BitPackedNode>(
+        in.dtype(), end - skipped, bytes.size / kPackedWordSize, skipped, packed, bytes.offset));
+  }
+  NodePtr node = MakeChunked(in.dtype().NonNullable(), std::move(chunks));
+  if (auto patches = Patches::Parse(in, metadata, 3, in.dtype())) {
+    node = std::make_shared<PatchedNode>(std::move(node), std::move(patches));
+  }
+  return WithValidity(std::move(node), metadata.Number(4) != 0 ? in.NextValidity() : nullptr);
+}
+
+Encoded wire::BitPacked(NumberType number, uint64_t length, unsigned bit_width, Buffer packed,
+                        std::optional<wire::Patches> patches, ValidityChild validity) {
+  Encoded array{"fastlanes.bitpacked", length, number, "", {{std::move(packed), number.width}}};
+  MessageWriter metadata;
+  AddPatches(std::move(patches), 3, metadata.Number(1, bit_width), array);
+  array.metadata = metadata.Finish();
+  return std::move(array).With(std::move(validity));
+}
+
+}  // namespace wimble::vortex

@@ -1,0 +1,125 @@
+#include "vortex/encodings/extents.h"
+
+#include "vortex/encodings/selection.h"
+
+namespace wimble::vortex {
+namespace {
+
+// When fewer than one row in this many is wanted, their offsets are picked out one by one.
+constexpr uint64_t kSparseRatio = 64;
+
+[[noreturn]] void ThrowBadOffsets() { throw CorruptError("offsets are out of order or too large"); }
+
+uint64_t TotalSize(std::span<const RowRange> extents) {
+  uint64_t total = 0;
+  for (const RowRange& extent : extents) total += extent.size();
+  return total;
+}
+
+void ReadDenseExtents(ReadSet& reads, const Node& offsets, const Rows& rows, RowRange* extents) {
+  const RowRange bounds = rows.bounds();
+  const Array all = ReadArray(reads, offsets, RowRange{bounds.begin, bounds.end + 1});
+  VisitUnsigned(offsets.number().width, [&]<class Offset>(Offset) {
+    const Offset* values = all.values.As<Offset>();
+    const Rows local = rows.Minus(bounds.begin);
+    for (uint64_t i = 0; i < local.size(); ++i) {
+      extents[i] = {values[local[i]], values[local[i] + 1]};
+    }
+  });
+}
+
+void ReadSparseExtents(ReadSet& reads, const Node& offsets, const Rows& rows, RowRange* extents) {
+  const auto follows = [&](uint64_t i) { return i != 0 && rows[i] == rows[i - 1] + 1; };
+  RowList edges(reads.memory());
+  for (uint64_t i = 0; i < rows.size(); ++i) {
+    if (!follows(i)) edges.Push(rows[i]);
+    edges.Push(rows[i] + 1);
+  }
+  const Vec<uint64_t> values = ReadIndices(reads, offsets, edges.rows());
+  for (uint64_t i = 0, edge = 0; i < rows.size(); ++i, ++edge) {
+    if (i != 0 && !follows(i)) ++edge;
+    extents[i] = {values[edge], values[edge + 1]};
+  }
+}
+
+}  // namespace
+
+Vec<RowRange> ReadExtents(ReadSet& reads, const Node& offsets, const Rows& rows, uint64_t limit) {
+  Vec<RowRange> extents(reads.memory(), rows.size());
+  const bool dense = rows.bounds().size() / kSparseRatio <= rows.size();
+  (dense ? ReadDenseExtents : ReadSparseExtents)(reads, offsets, rows, extents.data());
+  uint64_t previous = 0;
+  bool faulty = false;
+  for (const RowRange& extent : extents) {
+    faulty |= extent.begin < previous || extent.end < extent.begin;
+    previous = extent.end;
+  }
+  if (faulty || previous > limit) ThrowBadOffsets();
+  return extents;
+}
+
+RowRange ReadExtent(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t limit) {
+  RowList edges(reads.memory());
+  edges.Push(rows.begin);
+  edges.Push(rows.end);
+  const Vec<uint64_t> values = ReadIndices(reads, offsets, edges.rows());
+  if (values[0] > values[1] || values[1] > limit) ThrowBadOffsets();
+  return {values[0], values[1]};
+}
+
+Buffer JoinExtents(std::span<const RowRange> extents, size_t width, Memory& memory,
+                   FunctionRef<Buffer(RowRange)> fetch) {
+  const uint64_t total = TotalSize(extents);
+  const RowRange bounds{extents.front().begin, extents.back().end};
+  if (total == bounds.size()) return fetch(bounds);
+
+  Buffer joined = memory.Allocate(CheckedMultiply(total, width));
+  uint8_t* to = joined.Mutable();
+  while (!extents.empty()) {
+    size_t count = 1;
+    while (count < extents.size() &&
+           (extents[count].begin - extents[count - 1].end) * width <= kGapWorthReading) {
+      ++count;
+    }
+    const uint64_t first = extents[0].begin;
+    const Buffer cluster = fetch({first, extents[count - 1].end});
+    const uint8_t* items = cluster.data();
+    for (const RowRange& extent : extents.first(count)) {
+      const uint8_t* from = items + (extent.begin - first) * width;
+      const size_t size = extent.size() * width;
+      // Both sides are padded, and a copy of fixed size has no branch to mispredict.
+      std::memcpy(to, from, kBufferPadding);
+      if (size > kBufferPadding) std::memcpy(to, from, size);
+      to += size;
+    }
+    extents = extents.subspan(count);
+  }
+  return joined;
+}
+
+Buffer JoinExtents(ReadSet& reads, const SegmentBuffer& bytes, std::span<const RowRange> extents) {
+  return JoinExtents(extents, 1, reads.memory(), [&](RowRange range) {
+    return bytes.Get(reads, {range.begin, range.size()});
+  });
+}
+
+void ReadExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,
+                   Builder& out) {
+  constexpr uint64_t kLongExtent = 256;
+  const uint64_t total = TotalSize(extents);
+  if (total == 0) return;
+  out.Reserve(total);
+  const RowRange bounds{extents.front().begin, extents.back().end};
+  if (total == bounds.size()) return node.Read(reads, bounds, out);
+  if (total / kLongExtent >= extents.size()) {
+    for (const RowRange& extent : extents) node.Read(reads, extent, out);
+    return;
+  }
+  RowList rows(reads.memory());
+  for (const RowRange& extent : extents) {
+    for (uint64_t row = extent.begin; row < extent.end; ++row) rows.Push(row);
+  }
+  node.Read(reads, rows.rows(), out);
+}
+
+}  // namespace wimble::vortex

@@ -1,0 +1,142 @@
+// OnPair: a string is a sequence of codes, each standing for a token of 1 to 16 bytes.
+//
+//   metadata   1 ptype of the lengths   3 count of tokens   4 count of codes
+//              5, 6, 7 ptypes of the token offsets, the codes and the code offsets
+//   buffer     the tokens, end to end
+//   children   token offsets (one more), codes, code offsets (a row more), decoded lengths,
+//              [validity]
+
+#include "kernels/text.h"
+#include "kernels/values.h"
+#include "vortex/encodings/composites.h"
+#include "vortex/encodings/registry.h"
+#include "vortex/encodings/text.h"
+#include "vortex/encodings/wire.h"
+
+namespace wimble::vortex {
+namespace {
+
+constexpr uint64_t kMaxTokens = 65536;
+
+// Each token in a slot of its own, so that a code leads to its bytes by one aligned load.
+struct TokenTable {
+  using Slot = std::array<uint8_t, 16>;
+
+  uint64_t size_bytes() const { return sizes.size() * (sizeof(Slot) + 1); }
+
+  Vec<Slot> slots;
+  Vec<uint8_t> sizes;
+};
+
+TokenTable LoadTokens(ReadSet& reads, const SegmentBuffer& bytes, const Node& offsets_node) {
+  const Vec<uint64_t> offsets = ReadIndices(reads, offsets_node, offsets_node.all_rows());
+  const Buffer text = bytes.GetAll(reads);
+  const size_t count = offsets.size() - 1;
+  TokenTable table{{reads.memory(), count}, {reads.memory(), count}};
+  for (size_t i = 0; i < count; ++i) {
+    const uint64_t size = offsets[i + 1] - offsets[i];
+    if (size > sizeof(TokenTable::Slot) || !ByteRange{offsets[i], size}.FitsIn(text.size())) {
+      throw CorruptError("an OnPair token is malformed");
+    }
+    table.slots[i] = LoadAt<TokenTable::Slot>(text.data() + offsets[i]);
+    table.sizes[i] = size;
+  }
+  return table;
+}
+
+// Every token is stored whole, and the next overwrites its excess.
+uint8_t* EmitTokens(const TokenTable& table, const uint32_t* codes, size_t count, uint8_t* to) {
+  const TokenTable::Slot* const slots = table.slots.data();
+  const uint8_t* const sizes = table.sizes.data();
+#pragma GCC unroll 8
+  for (size_t i = 0; i < count; ++i) {
+    const size_t code = codes[i];
+    const size_t size = sizes[code];
+    std::memcpy(to, &slots[code], sizeof(TokenTable::Slot));
+    to += size;
+  }
+  return to;
+}
+
+class OnPairNode final : public CodedTextNode {
+ public:
+  OnPairNode(const ArrayParser& in, SegmentBuffer tokens, NodePtr token_offsets, NodePtr codes,
+             NodePtr code_offsets, NodePtr lengths)
+      : CodedTextNode(in.dtype(), std::move(lengths), std::move(code_offsets), codes->length()),
+        tokens_(std::move(tokens)),
+        token_offsets_(std::move(token_offsets)),
+        codes_(std::move(codes)),
+        memo_(in.file()) {}
+
+ private:
+  Expansion Expand(ReadSet& reads, std::span<const RowRange> extents,
+                   std::span<uint8_t> text) const override {
+    const auto table = memo_.Get(reads, 0, [&] { return LoadTokens(reads, tokens_, *token_offsets_); });
+    const size_t width = codes_->number().width;
+    uint8_t* to = text.data();
+    bool ascii = true;
+    alignas(kBufferAlignment) std::array<uint32_t, kBlockRows> picks;
+    const auto expand = [&](const void* codes, size_t count) {
+      if (table->sizes.empty() ||
+          !Kernels<ValueKernels>().to_picks(width, codes, count, table->sizes.size(), picks.data())) {
+        throw CorruptError("an OnPair code has no token");
+      }
+      const uint8_t* const start = to;
+      for (size_t done = 0; done < count; done += kCodesPerCheck) {
+        if (to > text.data() + text.size()) throw CorruptError("strings outgrow their lengths");
+        to = EmitTokens(*table, &picks[done], std::min(kCodesPerCheck, count - done), to);
+      }
+      ascii = ascii && Kernels<TextKernels>().is_ascii(start, to - start);
+    };
+
+    if (extents.size() == 1) {
+      codes_->Visit(reads, extents[0], expand);
+    } else {
+      const Buffer joined = JoinExtents(extents, width, reads.memory(), [&](RowRange range) {
+        return ReadArray(reads, *codes_, range).values;
+      });
+      VisitInBlocks(joined.data(), width, joined.size() / width, expand);
+    }
+    return {static_cast<uint64_t>(to - text.data()), ascii};
+  }
+
+  SegmentBuffer tokens_;
+  NodePtr token_offsets_;
+  NodePtr codes_;
+  Memo memo_;
+};
+
+}  // namespace
+
+template <>
+NodePtr Parse<"vortex.onpair">(ArrayParser& in) {
+  in.RequireType(in.type().is_text());
+  const Message metadata = in.metadata();
+  in.Require(metadata.Number(3) <= kMaxTokens, "has too many tokens");
+  NodePtr token_offsets = in.NextIntegers("token offsets", metadata.Number(5), metadata.Number(3) + 1);
+  NodePtr codes = in.NextIntegers("codes", metadata.Number(6), metadata.Number(4));
+  NodePtr code_offsets = in.NextIntegers("code offsets", metadata.Number(7), in.length() + 1);
+  NodePtr lengths = in.NextIntegers("lengths", metadata.Number(1), in.length());
+  auto node = std::make_shared<OnPairNode>(in, in.NextBuffer(), std::move(token_offsets),
+                                           std::move(codes), std::move(code_offsets),
+                                           std::move(lengths));
+  return WithValidity(std::move(node), in.NextValidity());
+}
+
+Encoded wire::OnPair(Buffer token_bytes, Encoded token_offsets, Encoded codes, Encoded code_offsets,
+                     Encoded lengths, ValidityChild validity) {
+  return Encoded{"vortex.onpair", lengths.length, {},
+                 MessageWriter()
+                     .Number(1, ToPType(lengths.number))
+                     .Number(3, token_offsets.length - 1)
+                     .Number(4, codes.length)
+                     .Number(5, ToPType(token_offsets.number))
+                     .Number(6, ToPType(codes.number))
+                     .Number(7, ToPType(code_offsets.number))
+                     .Finish(),
+                 {{std::move(token_bytes)}}}
+      .With(std::move(token_offsets), std::move(codes), std::move(code_offsets), std::move(lengths),
+            std::move(validity));
+}
+
+}  // namespace wimble::vortex

@@ -1,0 +1,158 @@
+#include "vortex/scalar.h"
+
+#include "array/flat_builders.h"
+#include "array/nested_builders.h"
+#include "array/text_builder.h"
+#include "array/utf8.h"
+#include "base/protobuf.h"
+
+namespace wimble::vortex {
+namespace {
+
+enum ScalarField : uint8_t {
+  kNull = 1,
+  kBool,
+  kSigned,
+  kUnsigned,
+  kFloat32,
+  kFloat64,
+  kUtf8,
+  kBinary,
+  kList,
+  kFloat16,
+  kVariant,
+};
+
+[[noreturn]] void ThrowMismatch(const Type& type) {
+  throw CorruptError("a scalar is not a value of type {}", ToString(type));
+}
+
+Int128 IntegerOf(const Message& scalar) {
+  if (scalar.LastField() == kUnsigned) return scalar.Number(kUnsigned);
+  if (scalar.LastField() != kSigned) throw CorruptError("a scalar is not an integer");
+  const uint64_t zigzag = scalar.Number(kSigned);
+  return static_cast<int64_t>(zigzag >> 1 ^ (0 - (zigzag & 1)));
+}
+
+void AppendNumber(const Message& scalar, FixedBuilder& out) {
+  const Type& type = *out.type();
+  const NumberType number = type.number().value();
+  const uint32_t field = scalar.LastField();
+  if (type.is_decimal()) {
+    const Bytes bytes = scalar.Blob(kBinary);
+    if (!std::has_single_bit(bytes.size()) || bytes.size() > sizeof(Int256)) ThrowMismatch(type);
+    Int256 aligned;
+    CopyBytes(&aligned, bytes.data(), bytes.size());
+    return out.AppendIntegers({NumberKind::kSigned, static_cast<uint8_t>(bytes.size())}, &aligned, 1);
+  }
+  Int128 bits = 0;
+  if (number.is_integer()) {
+    bits = IntegerOf(scalar);
+    if (bits < number.min() || bits > number.max()) ThrowMismatch(type);
+  } else {
+    // Early releases wrote the bits of an f16 as an unsigned integer.
+    const bool fits = number.width == 2 ? field == kFloat16 || field == kUnsigned
+                                        : field == (number.width == 4 ? kFloat32 : kFloat64);
+    if (!fits) ThrowMismatch(type);
+    bits = scalar.Number(field);
+  }
+  CopyBytes(out.Extend(1), &bits, number.width);
+}
+
+void AppendNested(const Message& scalar, Builder& out) {
+  const Type& type = *out.type();
+  if (scalar.LastField() == kVariant) throw UnsupportedError("a constant variant is not supported");
+  if (scalar.LastField() != kList) ThrowMismatch(type);
+  const std::vector<Bytes> parts = Message(scalar.Blob(kList)).Blobs(1);
+  if (type.shape() == Shape::kStruct) {
+    if (parts.size() != type.children.size()) ThrowMismatch(type);
+    auto& fields = out.As<StructBuilder>();
+    for (size_t i = 0; i < parts.size(); ++i) AppendScalar(parts[i], fields.field(i));
+    fields.AddRows(1);
+  } else if (type.shape() == Shape::kFixedList) {
+    if (parts.size() != type.size) ThrowMismatch(type);
+    auto& lists = out.As<FixedListBuilder>();
+    for (const Bytes part : parts) AppendScalar(part, lists.elements());
+    lists.AddRows(1);
+  } else {
+    auto& lists = out.As<ListBuilder>();
+    for (const Bytes part : parts) AppendScalar(part, lists.elements());
+    lists.AppendList(parts.size());
+  }
+}
+
+std::string SerializeNumber(const Type& type, std::string_view bytes) {
+  const NumberType number = type.number().value();
+  if (type.is_decimal()) return MessageWriter().Blob(kBinary, bytes).Finish();
+  const Int128 bits = LoadInteger(number, bytes.data());
+  if (number.is_integer()) return SerializeIntegerScalar(number, bits);
+  if (number.width == 2) return MessageWriter().Present(kFloat16, bits).Finish();
+  if (number.width == 4) return MessageWriter().Fixed32(kFloat32, bits).Finish();
+  return MessageWriter().Fixed64(kFloat64, bits).Finish();
+}
+
+std::string SerializeNested(const Array& array, uint64_t row) {
+  MessageWriter parts;
+  if (array.type->shape() == Shape::kStruct) {
+    for (const Array& field : array.children) parts.Blob(1, SerializeScalar(field, row));
+  } else {
+    const auto offset = [&](uint64_t at) {
+      return array.type->shape() == Shape::kFixedList ? at * array.type->size : array.OffsetAt(at);
+    };
+    for (uint64_t element = offset(row); element < offset(row + 1); ++element) {
+      parts.Blob(1, SerializeScalar(array.children[0], element));
+    }
+  }
+  return MessageWriter().Blob(kList, parts.Finish()).Finish();
+}
+
+}  // namespace
+
+bool IsNullScalar(Bytes scalar) { return Message(scalar).LastField() == kNull; }
+
+void AppendScalar(Bytes bytes, Builder& out) {
+  const Message scalar(bytes);
+  const uint32_t field = scalar.LastField();
+  const Type& type = *out.type();
+  if (field == kNull) return out.AppendNulls(1);
+  if (type.number()) return AppendNumber(scalar, out.As<FixedBuilder>());
+  if (type.id == TypeId::kBool && field == kBool) {
+    return out.As<BoolBuilder>().bits().Push(scalar.Number(kBool) != 0);
+  }
+  if (type.is_text() && (field == kUtf8 || field == kBinary)) {
+    const Bytes text = scalar.Blob(field);
+    if (type.is_utf8() && !IsUtf8(text)) throw CorruptError("a string is not UTF-8");
+    return out.As<TextBuilder>().AppendString(AsText(text));
+  }
+  if (type.shape() < Shape::kList) ThrowMismatch(type);
+  AppendNested(scalar, out);
+}
+
+Array ParseScalar(Bytes scalar, const TypePtr& type, Memory& memory) {
+  const auto builder = MakeBuilder(type, memory);
+  AppendScalar(scalar, *builder);
+  return builder->Finish();
+}
+
+Int128 ParseIntegerScalar(Bytes scalar) { return IntegerOf(Message(scalar)); }
+
+std::string SerializeScalar(const Array& array, uint64_t row) {
+  const Type& type = *array.type;
+  if (!array.IsValid(row)) return SerializeNullScalar();
+  if (type.number()) return SerializeNumber(type, array.BytesAt(row));
+  if (type.id == TypeId::kBool) {
+    return MessageWriter().Present(kBool, GetBit(array.values.data(), row) ? 1 : 0).Finish();
+  }
+  if (type.shape() >= Shape::kList) return SerializeNested(array, row);
+  return MessageWriter().Blob(type.is_utf8() ? kUtf8 : kBinary, array.BytesAt(row)).Finish();
+}
+
+std::string SerializeIntegerScalar(NumberType type, Int128 value) {
+  const auto bits = static_cast<uint64_t>(value);
+  if (!type.is_signed()) return MessageWriter().Present(kUnsigned, bits).Finish();
+  return MessageWriter().Present(kSigned, bits << 1 ^ (0 - (bits >> 63))).Finish();
+}
+
+std::string SerializeNullScalar() { return MessageWriter().Present(kNull, 0).Finish(); }
+
+}  // namespace wimble::vortex
