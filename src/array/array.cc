@@ -90,6 +90,13 @@ Array Slice(const Array& array, uint64_t begin, uint64_t count, Memory& memory) 
   return slice;
 }
 
+void LeaveBudget(const Array& array) {
+  array.validity.LeaveBudget();
+  array.values.LeaveBudget();
+  for (const Buffer& buffer : array.data) buffer.LeaveBudget();
+  for (const Array& child : array.children) LeaveBudget(child);
+}
+
 Array StructField(const Array& parent, size_t index, Memory& memory) {
   Array field = parent.children[index];
   if (parent.validity.empty() || field.type->id == TypeId::kNull) return field;

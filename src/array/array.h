@@ -90,6 +90,9 @@ Array Slice(const Array& array, uint64_t begin, uint64_t count, Memory& memory);
 // Field `index` of a struct array, null wherever the struct is. The field's type must be plain.
 Array StructField(const Array& parent, size_t index, Memory& memory);
 
+// Stops counting its buffers against the memory limit.
+void LeaveBudget(const Array& array);
+
 // A stream of batches, each a struct array of the schema's type with no null rows.
 class BatchReader {
  public:

@@ -1,0 +1,197 @@
+#include "scan/scan_stream.h"
+
+#include <algorithm>
+#include <limits>
+
+namespace wimble {
+namespace {
+
+constexpr uint64_t kNoLimit = std::numeric_limits<uint64_t>::max();
+// Selections number a piece's rows in 32 bits.
+constexpr uint64_t kMaxPieceRows = uint64_t{1} << 30;
+// A split of very wide rows is cut to about this size, though not below kMinPieceRows.
+constexpr uint64_t kLargePieceSize = uint64_t{64} << 20;
+constexpr uint64_t kMinPieceRows = 1024;
+
+// Until a batch has been seen.
+uint64_t GuessRowSize(const Type& type) {
+  constexpr uint64_t kTextGuess = 16;
+  constexpr uint64_t kListGuess = 4;
+  uint64_t children = 0;
+  for (const Field& child : type.children) children += GuessRowSize(*child.type);
+  if (type.shape() == Shape::kList) children *= kListGuess;
+  if (type.shape() == Shape::kFixedList) children *= type.size;
+  return std::min(kLargePieceSize, type.width() + (type.is_text() ? kTextGuess : 0) + children);
+}
+
+}  // namespace
+
+ScanStream::ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& run, Yield yield,
+                       ScanCounts* counts)
+    : plan_(std::move(plan)),
+      stop_(run.stop ? run.stop : std::make_shared<StopToken>()),
+      yield_(yield),
+      counts_(counts),
+      range_(plan_->RangeOf(run)),
+      max_window_(2 * plan_->ThreadsOf(run) - 1),
+      window_(max_window_),
+      max_piece_rows_(kMaxPieceRows),
+      row_size_(yield == Yield::kRows ? GuessRowSize(*schema().type) + 1 : 1),
+      rows_to_return_(plan_->options().limit.value_or(kNoLimit)),
+      results_(plan_->context(), *stop_, plan_->ThreadsOf(run)) {
+  if (plan_->filter() != nullptr) {
+    rows_to_skip_ = plan_->options().offset;
+    if (plan_->options().limit) window_ = 1;  // The first split may be enough.
+  } else {
+    range_.begin += std::min(range_.size(), plan_->options().offset);
+    range_.end = range_.begin + std::min(range_.size(), rows_to_return_);
+  }
+  next_fragment_ = plan_->FragmentAt(range_.begin);
+}
+
+std::optional<ScanStream::Piece> ScanStream::NextCandidate() {
+  while (true) {
+    if (splitter_) {
+      const RowRange next = fragment_->candidates.FirstWithin({split_.begin, kNoLimit});
+      if (next.begin < split_.end) {
+        split_.begin = std::min(next.end, split_.end);
+        return Piece{fragment_, {next.begin, split_.begin}};
+      }
+      splitter_->SkipTo(next.begin);
+      if (const auto split = splitter_->Next()) {
+        split_ = *split;
+        continue;
+      }
+    }
+    if (next_fragment_ == plan_->fragment_count() || range_.empty() ||
+        plan_->fragment_rows(next_fragment_).begin >= range_.end) {
+      return std::nullopt;
+    }
+    fragment_ = &plan_->fragment(next_fragment_);
+    splitter_ = plan_->SplitterOf(next_fragment_++, range_);
+    split_ = {};
+  }
+}
+
+std::optional<ScanStream::Piece> ScanStream::NextPiece() {
+  if (postponed_.empty()) {
+    const std::optional<Piece> candidate = NextCandidate();
+    if (!candidate) return std::nullopt;
+    postponed_.push_back(*candidate);
+  }
+  // All the pieces in flight may take half the budget, which leaves the rest to their decoders.
+  const uint64_t size = std::min(kLargePieceSize, plan_->context().memory().limit() / 2 / max_window_);
+  const uint64_t most_rows = std::min(max_piece_rows_, std::max(kMinPieceRows, size / row_size_));
+  Piece piece = postponed_.front();
+  piece.rows.end = piece.rows.begin + CeilDiv(piece.rows.size(), CeilDiv(piece.rows.size(), most_rows));
+  postponed_.front().rows.begin = piece.rows.end;
+  if (postponed_.front().rows.empty()) postponed_.pop_front();
+  return piece;
+}
+
+void ScanStream::Admit() {
+  const uint64_t most_rows = rows_to_skip_ + std::min(rows_to_return_, kNoLimit - rows_to_skip_);
+  while (in_flight_.size() < window_) {
+    const std::optional<Piece> piece = NextPiece();
+    if (!piece) return;
+    in_flight_.push_back(*piece);
+    results_.Push([this, own = *piece, most_rows] { return Read(own, most_rows); });
+  }
+}
+
+Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
+  Memory& memory = plan_->context().memory();
+  const OpenInputs& inputs = piece.fragment->inputs;
+  ReadSet reads(memory, Reuse::kSoon);
+  Selection selection(piece.rows, memory);
+  if (const Filter* filter = plan_->filter()) {
+    filter->Apply({inputs, piece.fragment->verdicts, reads,
+                   counts_ != nullptr ? std::span(counts_->terms) : std::span<TermCounts>()},
+                  selection);
+    reads.set_holding(false);
+  }
+
+  Array batch{.length = std::min(selection.count(), most_rows)};
+  if (yield_ == Yield::kRows && batch.length != 0) {
+    const Projection& projection = plan_->projection();
+    const Rows rows = selection.rows().Slice(0, batch.length);
+    inputs.Fetch(projection.inputs(), rows, reads);
+    std::vector<Array> values;
+    values.reserve(projection.inputs().size());
+    for (const size_t index : projection.inputs()) {
+      stop_->ThrowIfStopped();
+      values.push_back(inputs.Read(index, rows, reads));
+    }
+    batch = projection.Assemble(values, rows.size(), memory);
+  }
+  if (counts_ != nullptr) {
+    ++counts_->splits;
+    counts_->bytes_read += reads.bytes_read();
+    counts_->rows_decoded += batch.children.empty() ? 0 : batch.length;
+  }
+  return batch;
+}
+
+std::optional<Array> ScanStream::NextResult() {
+  for (Admit(); !in_flight_.empty(); Admit()) {
+    try {
+      Array result = results_.Pop();
+      const uint64_t scanned = in_flight_.front().rows.size();
+      in_flight_.pop_front();
+      window_ = std::min(window_ + 1, max_window_);
+      if (result.length == scanned && yield_ == Yield::kRows) row_size_ = result.size_bytes() / scanned + 1;
+      return result;
+    } catch (const LimitError&) {
+      if (in_flight_.size() == 1 && in_flight_[0].rows.size() == 1) throw;
+      Retreat();
+    }
+  }
+  return std::nullopt;
+}
+
+void ScanStream::Retreat() {
+  if (in_flight_.size() == 1) max_piece_rows_ = in_flight_[0].rows.size() / 2;
+  max_window_ = std::max<size_t>(1, in_flight_.size() / 2);
+  window_ = 1;
+  postponed_.insert(postponed_.begin(), in_flight_.begin(), in_flight_.end());
+  in_flight_.clear();
+}
+
+std::optional<Array> ScanStream::NextBatch() {
+  while (rows_to_return_ != 0 && result_returned_ == result_.length) {
+    std::optional<Array> result = NextResult();
+    if (!result) return std::nullopt;
+    result_ = *std::move(result);
+    result_returned_ = std::min(rows_to_skip_, result_.length);
+    rows_to_skip_ -= result_returned_;
+  }
+  if (rows_to_return_ == 0) return std::nullopt;
+
+  const uint64_t first = result_returned_;
+  const uint64_t batch_size = yield_ == Yield::kRows ? plan_->options().batch_size.value_or(kNoLimit) : kNoLimit;
+  const uint64_t count = std::min({result_.length - first, rows_to_return_, batch_size});
+  Array batch = yield_ == Yield::kRows ? Slice(result_, first, count, plan_->context().memory())
+                                       : Array{.length = count};
+  result_returned_ += count;
+  rows_to_return_ -= count;
+  if (rows_to_return_ == 0) results_.Clear();
+  if (result_returned_ == result_.length) {
+    result_ = {};
+    result_returned_ = 0;
+  }
+  return batch;
+}
+
+std::optional<Array> ScanStream::Next() {
+  if (error_) std::rethrow_exception(error_);
+  try {
+    stop_->Poll();
+    return NextBatch();
+  } catch (...) {
+    error_ = std::current_exception();
+    results_.Clear();
+    throw;
+  }
+}
+
+}  // namespace wimble

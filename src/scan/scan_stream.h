@@ -1,0 +1,80 @@
+// One run of a scan: splits go out to threads, and batches come back in order.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "base/task_queue.h"
+#include "scan/scan_plan.h"
+
+namespace wimble {
+
+// What a run did.
+struct ScanCounts {
+  explicit ScanCounts(size_t term_count) : terms(term_count) {}
+
+  std::atomic<uint64_t> splits{0};
+  std::atomic<uint64_t> bytes_read{0};
+  std::atomic<uint64_t> rows_decoded{0};  // For the result.
+  std::vector<TermCounts> terms;
+};
+
+// The consumer admits work, so nothing runs far ahead of it, and workers never wait for memory.
+// Rows that do not fit the budget, or one array, are tried again alone and then in halves.
+class ScanStream final : public BatchReader {
+ public:
+  enum class Yield : uint8_t { kRows, kCounts };  // With kCounts, batches have only a length.
+
+  // `counts` may be null.
+  ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& run, Yield yield,
+             ScanCounts* counts = nullptr);
+
+  const Schema& schema() const override { return plan_->projection().schema(); }
+  std::optional<Array> Next() override;
+
+ private:
+  // A split, or the part of one that statistics and memory leave.
+  struct Piece {
+    const FragmentPlan* fragment;
+    RowRange rows;
+  };
+
+  std::optional<Piece> NextCandidate();
+  std::optional<Piece> NextPiece();
+  void Admit();
+  Array Read(const Piece& piece, uint64_t most_rows) const;
+  std::optional<Array> NextResult();
+  void Retreat();
+  std::optional<Array> NextBatch();
+
+  std::shared_ptr<const ScanPlan> plan_;
+  std::shared_ptr<const StopToken> stop_;
+  Yield yield_;
+  ScanCounts* counts_;
+
+  // Where the next piece comes from.
+  RowRange range_;
+  size_t next_fragment_;
+  const FragmentPlan* fragment_ = nullptr;
+  std::optional<Splitter> splitter_;
+  RowRange split_;  // What remains of the current one.
+  std::deque<Piece> postponed_;
+
+  // How much may be in flight.
+  size_t max_window_;
+  size_t window_;
+  uint64_t max_piece_rows_;
+  uint64_t row_size_;  // In bytes, estimated.
+
+  // What the consumer is still owed.
+  uint64_t rows_to_skip_ = 0;
+  uint64_t rows_to_return_;
+  Array result_;
+  uint64_t result_returned_ = 0;
+  std::exception_ptr error_;
+
+  std::deque<Piece> in_flight_;
+  OrderedResults<Array> results_;  // Last, so that its tasks end before the rest is destroyed.
+};
+
+}  // namespace wimble

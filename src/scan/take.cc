@@ -1,0 +1,149 @@
+// A take reads each distinct row once, in order, and then puts the rows in the order asked for.
+
+#include "scan/take.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "base/task_queue.h"
+
+namespace wimble {
+namespace {
+
+// Fewer values than this are read sooner than another thread can be woken.
+constexpr uint64_t kInlineValues = 128;
+constexpr uint64_t kMinPartRows = 32;
+// Bounds the time between two looks at the stop token.
+constexpr uint64_t kMaxPartRows = uint64_t{1} << 16;
+constexpr uint64_t kMaxOffset = std::numeric_limits<uint32_t>::max();
+
+class Taker {
+ public:
+  Taker(const ScanPlan& plan, std::span<const uint64_t> positions, const RunOptions& run)
+      : plan_(plan),
+        memory_(plan.context().memory()),
+        stop_(run.stop ? *run.stop : never_stopped_),
+        inputs_(plan.projection().inputs()),
+        length_(positions.size()),
+        threads_(positions.size() * inputs_.size() < kInlineValues ? 1 : plan.ThreadsOf(run)),
+        offsets_(memory_),
+        picks_(memory_) {
+    if (std::adjacent_find(positions.begin(), positions.end(), std::greater_equal()) == positions.end()) {
+      CutIntoParts(positions);
+    } else {
+      CutIntoParts(SortDistinct(positions));
+    }
+  }
+
+  Array Run() const {
+    // From afar, a task fetches all its columns together. Nearby, a task for each balances better.
+    const size_t group = threads_ == 1 || plan_.traits().remote ? std::max<size_t>(inputs_.size(), 1) : 1;
+    const size_t groups = CeilDiv(inputs_.size(), group);
+    std::vector<Array> pieces(inputs_.size() * parts_.size());  // By input, then by part.
+    ParallelFor(plan_.context(), stop_, threads_, groups * parts_.size(), [&](size_t task) {
+      const size_t part = task % parts_.size();
+      const std::span own = inputs_.subspan(task / parts_.size() * group, group);
+      const OpenInputs& fragment = *parts_[part].fragment;
+      const Rows rows(parts_[part].base, std::span(offsets_).subspan(parts_[part].first, parts_[part].count));
+      ReadSet reads(memory_, Reuse::kLater);
+      fragment.Fetch(own, rows, reads);
+      for (const size_t input : own) pieces[input * parts_.size() + part] = fragment.Read(input, rows, reads);
+    });
+    if (parts_.size() == 1 && picks_.empty()) return plan_.projection().Assemble(pieces, length_, memory_);
+
+    std::vector<Array> values(inputs_.size());
+    ParallelFor(plan_.context(), stop_, threads_, values.size(), [&](size_t input) {
+      const std::span own = std::span(pieces).subspan(input * parts_.size(), parts_.size());
+      values[input] = Concatenate(plan_.inputs()[input].type, own, memory_);
+      std::fill(own.begin(), own.end(), Array());
+      if (!picks_.empty()) values[input] = Take(values[input], picks_, memory_);
+    });
+    return plan_.projection().Assemble(values, length_, memory_);
+  }
+
+ private:
+  // Rows of one fragment: `base` plus each of `count` of offsets_, from `first`.
+  struct Part {
+    const OpenInputs* fragment;
+    uint64_t base;
+    size_t first;
+    size_t count;
+  };
+
+  // Returns the distinct positions, and sets picks_ to lead from them back to `positions`.
+  Vec<uint64_t> SortDistinct(std::span<const uint64_t> positions) {
+    if (positions.size() > kMaxOffset) throw CapacityError("too many rows for one batch");
+    Vec<UInt128> keyed(memory_, positions.size());
+    for (size_t i = 0; i < positions.size(); ++i) keyed[i] = UInt128{positions[i]} << 64 | i;
+    std::sort(keyed.begin(), keyed.end());
+    Vec<uint64_t> distinct(memory_);
+    distinct.Reserve(positions.size());
+    picks_.Resize(positions.size());
+    for (const UInt128 key : keyed) {
+      const auto position = static_cast<uint64_t>(key >> 64);
+      if (distinct.empty() || distinct.back() != position) distinct.Push(position);
+      picks_[static_cast<uint64_t>(key)] = distinct.size() - 1;
+    }
+    return distinct;
+  }
+
+  void CutIntoParts(std::span<const uint64_t> rows) {
+    const uint64_t wanted = threads_ == 1 ? 1 : CeilDiv(16 * threads_, std::max<size_t>(inputs_.size(), 1));
+    const uint64_t most_rows = std::clamp(CeilDiv(rows.size(), wanted), kMinPartRows, kMaxPartRows);
+    offsets_.Resize(rows.size());
+    for (size_t i = 0; i < rows.size();) {
+      const size_t fragment = plan_.FragmentAt(rows[i]);
+      const RowRange own = plan_.fragment_rows(fragment);
+      const uint64_t base = rows[i];
+      const uint64_t end = base + std::min(own.end - base, kMaxOffset);
+      const size_t first = i;
+      for (; i < rows.size() && i - first < most_rows && rows[i] < end; ++i) offsets_[i] = rows[i] - base;
+      parts_.push_back({&plan_.fragment(fragment).inputs, base - own.begin, first, i - first});
+    }
+  }
+
+  const StopToken never_stopped_;
+  const ScanPlan& plan_;
+  Memory& memory_;
+  const StopToken& stop_;
+  std::span<const size_t> inputs_;
+  uint64_t length_;
+  size_t threads_;
+  Vec<uint32_t> offsets_;
+  Vec<uint32_t> picks_;  // Empty if the rows were asked for in order, once each.
+  std::vector<Part> parts_;
+};
+
+// Rows that do not fit the budget, or one array, are taken in halves.
+void TakeInto(const ScanPlan& plan, std::span<const uint64_t> positions, const RunOptions& run,
+              std::vector<Array>& batches) {
+  try {
+    LeaveBudget(batches.emplace_back(Taker(plan, positions, run).Run()));
+    return;
+  } catch (const LimitError&) {
+    if (positions.size() <= 1) throw;
+  }
+  TakeInto(plan, positions.first(positions.size() / 2), run, batches);
+  TakeInto(plan, positions.subspan(positions.size() / 2), run, batches);
+}
+
+}  // namespace
+
+std::vector<Array> TakeRows(const ScanPlan& plan, std::span<const uint64_t> positions,
+                            const RunOptions& run) {
+  const ScanOptions& options = plan.options();
+  if (options.filter || options.row_range || run.row_range || options.limit || options.offset != 0) {
+    throw InvalidArgumentError("a take cannot have a filter, a row range, an offset or a limit");
+  }
+  const uint64_t row_count = plan.RangeOf(run).end;
+  for (const uint64_t position : positions) {
+    if (position >= row_count) {
+      throw InvalidArgumentError("row {} is out of range: there are {} rows", position, row_count);
+    }
+  }
+  std::vector<Array> batches;
+  TakeInto(plan, positions, run, batches);
+  return batches;
+}
+
+}  // namespace wimble
