@@ -18,7 +18,8 @@ uint64_t FindEscapes(uint64_t codes) {
 
 FsstDecoder::FsstDecoder(Bytes symbols, Bytes sizes) {
   if (sizes.size() > kEscape || symbols.size() != sizes.size() * sizeof(uint64_t) ||
-      std::any_of(sizes.begin(), sizes.end(), [](uint8_t size) { return size > sizeof(uint64_t); })) {
+      std::any_of(sizes.begin(), sizes.end(),
+                  [](uint8_t size) { return size > sizeof(uint64_t); })) {
     throw CorruptError("an FSST symbol table is malformed");
   }
   CopyBytes(symbols_.data(), symbols.data(), symbols.size());

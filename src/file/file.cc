@@ -60,17 +60,19 @@ FileFormat ChooseFormat(const std::optional<std::string>& name, std::string_view
   if (is("vortex") || (!name && path.ends_with(".vx"))) return FileFormat::kVortex;
   if (is("lance")) throw UnsupportedError("Lance files are not supported yet");
   if (name) throw InvalidArgumentError("format must be 'vortex' or 'lance', not '{}'", *name);
-  throw InvalidArgumentError("{}: the suffix names no format; use .vortex, or give the format", path);
+  throw InvalidArgumentError("{}: the suffix names no format; use .vortex, or give the format",
+                             path);
 }
 
 std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile> input,
                                      const OpenOptions& options) {
-  return WithErrorContext([&] { return input->name(); }, [&] {
-    const FileEnds ends = ReadEnds(*input, context.memory());
-    if (!vortex::LooksLikeVortex(ends)) ThrowForeign(ends);
-    return std::make_shared<VortexFile>(
-        std::make_shared<vortex::Reader>(context, input, ends, options.verify));
-  });
+  return WithErrorContext([&] { return input->name(); },
+                          [&] {
+                            const FileEnds ends = ReadEnds(*input, context.memory());
+                            if (!vortex::LooksLikeVortex(ends)) ThrowForeign(ends);
+                            return std::make_shared<VortexFile>(std::make_shared<vortex::Reader>(
+                                context, input, ends, options.verify));
+                          });
 }
 
 void WriteFile(Context& context, BatchReader& batches, OutputFile& output,

@@ -9,7 +9,8 @@ namespace {
 using Json = nlohmann::ordered_json;
 using vortex::Outline;
 
-// Sums siblings of one role and ID, at every depth, so that a column of many chunks has a short tree.
+// Sums siblings of one role and ID, at every depth, so that a column of many chunks has a short
+// tree.
 void MergeInto(std::vector<Outline>& siblings, const Outline& node) {
   auto twin = std::find_if(siblings.begin(), siblings.end(), [&](const Outline& other) {
     return other.id == node.id && other.role == node.role;
@@ -61,8 +62,12 @@ uint64_t PlainSize(const vortex::Reader& reader, size_t index, ReadSet& reads) {
 
 Json InspectColumn(const vortex::Reader& reader, size_t index, Memory& memory) {
   const Field& field = reader.schema().type->children[index];
-  Json column{{"type", ToString(*field.type)}, {"nullable", field.nullable}, {"bytes", 0},
-              {"plain_bytes", 0},              {"encodings", Json::array()}, {"tree", Json::array()}};
+  Json column{{"type", ToString(*field.type)},
+              {"nullable", field.nullable},
+              {"bytes", 0},
+              {"plain_bytes", 0},
+              {"encodings", Json::array()},
+              {"tree", Json::array()}};
   try {
     ReadSet reads(memory, Reuse::kSoon);
     std::vector<Outline> merged;
@@ -85,8 +90,10 @@ std::string InspectVortex(const vortex::Reader& reader, Memory& memory, const St
   std::vector<std::pair<std::string, Json>> columns;
   for (const Field& field : reader.schema().type->children) {
     stop.Poll();
-    columns.emplace_back(field.name, WithErrorContext([&] { return Format("column '{}'", field.name); },
-                                                      [&] { return InspectColumn(reader, columns.size(), memory); }));
+    columns.emplace_back(
+        field.name,
+        WithErrorContext([&] { return Format("column '{}'", field.name); },
+                         [&] { return InspectColumn(reader, columns.size(), memory); }));
   }
   const Json report{{"format", "vortex"},
                     {"rows", reader.row_count()},

@@ -31,10 +31,9 @@ std::optional<Field> Unite(Field ours, const Field& theirs) {
   const TypePtr a = PlainType(ours.type);
   const TypePtr b = PlainType(theirs.type);
   if (SameType(*ours.type, *theirs.type)) return ours;
-  if (a->is_text() ? a->is_utf8() != b->is_utf8() || !b->is_text()
-      : a->is_decimal()
-          ? !CanConvert(*b, *a) || !b->is_decimal()
-          : a->children.empty() && !SameType(*a, *b)) {
+  if (a->is_text()      ? a->is_utf8() != b->is_utf8() || !b->is_text()
+      : a->is_decimal() ? !CanConvert(*b, *a) || !b->is_decimal()
+                        : a->children.empty() && !SameType(*a, *b)) {
     return std::nullopt;
   }
   if (a->children.empty()) return ours;
@@ -44,7 +43,8 @@ std::optional<Field> Unite(Field ours, const Field& theirs) {
   Type united = *a;
   for (size_t i = 0; i < united.children.size(); ++i) {
     const auto child = Unite(a->children[i], b->children[i]);
-    if (!child || (a->id == TypeId::kStruct && child->name != b->children[i].name)) return std::nullopt;
+    if (!child || (a->id == TypeId::kStruct && child->name != b->children[i].name))
+      return std::nullopt;
     united.children[i] = *child;
   }
   ours.type = MakeType(std::move(united));
@@ -80,9 +80,11 @@ std::shared_ptr<const Source> JoinFiles(std::span<const std::shared_ptr<const Fi
       column = *united;
     }
     if (!by_name.empty()) {
-      throw InvalidArgumentError("{}: its column '{}' is not in {}", name, by_name.begin()->first, first_name);
+      throw InvalidArgumentError("{}: its column '{}' is not in {}", name, by_name.begin()->first,
+                                 first_name);
     }
-    joined->fragments.push_back(std::make_shared<ReorderedFragment>(source->fragments[0], positions));
+    joined->fragments.push_back(
+        std::make_shared<ReorderedFragment>(source->fragments[0], positions));
   }
   joined->schema.type = MakeStructType(std::move(columns));
   return joined;

@@ -15,8 +15,8 @@ FileEnds ReadEnds(const InputFile& input, Memory& memory) {
   const uint64_t size = input.size();
   const Buffer head = memory.Allocate(std::min(size, kHeadSize));
   const Buffer tail = memory.Allocate(std::min(size, kTailSize));
-  const std::array<ReadRequest, 2> requests{{{0, {head.Mutable(), head.size()}},
-                                             {size - tail.size(), {tail.Mutable(), tail.size()}}}};
+  const std::array<ReadRequest, 2> requests{
+      {{0, {head.Mutable(), head.size()}}, {size - tail.size(), {tail.Mutable(), tail.size()}}}};
   if (size != 0) input.ReadAll(requests);
   return {head, tail};
 }

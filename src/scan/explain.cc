@@ -23,11 +23,13 @@ class Explainer {
     std::string columns;
     for (size_t i = 0; const Field& field : projection.schema().type->children) {
       const ProgramPtr& program = projection.program(i);
-      columns += Format("{}{}{}", i++ == 0 ? "" : ", ", field.name, program ? " = " + program->ToString() : "");
+      columns += Format("{}{}{}", i++ == 0 ? "" : ", ", field.name,
+                        program ? " = " + program->ToString() : "");
     }
     Line(1, Format("Columns: [{}]", columns));
     if (const Filter* filter = plan_.filter()) {
-      Line(1, Format("Filter: rows_pruned={} rows_left={}", range_.size() - candidate_rows_, candidate_rows_));
+      Line(1, Format("Filter: rows_pruned={} rows_left={}", range_.size() - candidate_rows_,
+                     candidate_rows_));
       ExplainTerm(filter->root(), 2);
     }
     const ScanOptions& options = plan_.options();
@@ -58,14 +60,18 @@ class Explainer {
     }
     if (counts_ != nullptr && !term.inputs.empty()) {
       const TermCounts& own = counts_->terms[term.number];
-      facts += Format(" rows_tested={} rows_passed={}", own.rows_tested.load(), own.rows_passed.load());
-      if (own.rows_decoded != 0) facts += Format(" rows_decoded_to_test={}", own.rows_decoded.load());
+      facts +=
+          Format(" rows_tested={} rows_passed={}", own.rows_tested.load(), own.rows_passed.load());
+      if (own.rows_decoded != 0)
+        facts += Format(" rows_decoded_to_test={}", own.rows_decoded.load());
     }
     Line(depth, facts.empty() ? line : Format("{}:{}", line, facts));
     for (const Term* child : plan_.filter()->Order(term)) ExplainTerm(*child, depth + 1);
   }
 
-  void Line(size_t depth, std::string_view line) { text_ += Format("{:{}}{}\n", "", 2 * depth, line); }
+  void Line(size_t depth, std::string_view line) {
+    text_ += Format("{:{}}{}\n", "", 2 * depth, line);
+  }
 
   const ScanPlan& plan_;
   RowRange range_;

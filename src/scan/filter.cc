@@ -46,7 +46,8 @@ void Filter::GuessCosts(const Term& term) {
 }
 
 float Filter::Cost(const Term& term) const {
-  if (term.terms.empty()) return experience_[term.number].nanos_per_row.load(std::memory_order_relaxed);
+  if (term.terms.empty())
+    return experience_[term.number].nanos_per_row.load(std::memory_order_relaxed);
   float total = 0;
   for (const Term& child : term.terms) total += Cost(child);
   return total;

@@ -59,7 +59,8 @@ Field InputList::FieldAt(const FieldPath& path) const {
   Field field = schema_.type->children[path[0]];
   for (const size_t index : std::span(path).subspan(1)) {
     const Type* parent = field.type.get();
-    while (parent->id != TypeId::kStruct) parent = parent->children[1].type.get();  // An encoded one.
+    while (parent->id != TypeId::kStruct)
+      parent = parent->children[1].type.get();  // An encoded one.
     Field child = parent->children[index];
     child.name = Format("{}.{}", field.name, child.name);
     child.nullable |= field.nullable;
@@ -90,10 +91,12 @@ std::vector<size_t> InputList::UseAll(const Program& program) {
 template <class Action>
 decltype(auto) OpenInputs::InColumn(size_t index, const Action& action) const {
   return WithErrorContext(
-      [&] { return Format("{}: column '{}'", fragment_.name(), inputs_[index].field.name); }, action);
+      [&] { return Format("{}: column '{}'", fragment_.name(), inputs_[index].field.name); },
+      action);
 }
 
-OpenInputs::OpenInputs(const Fragment& fragment, const Schema& schema, std::span<const Input> inputs)
+OpenInputs::OpenInputs(const Fragment& fragment, const Schema& schema,
+                       std::span<const Input> inputs)
     : fragment_(fragment), inputs_(inputs) {
   columns_.reserve(inputs.size());
   for (size_t i = 0; i < inputs.size(); ++i) {
@@ -125,7 +128,8 @@ bool OpenInputs::Test(size_t index, const Predicate& predicate, const Rows& rows
   return InColumn(index, [&] { return columns_[index]->Open(reads)->Test(predicate, rows, out); });
 }
 
-std::shared_ptr<const Zones> OpenInputs::LoadZones(size_t index, size_t level, ReadSet& reads) const {
+std::shared_ptr<const Zones> OpenInputs::LoadZones(size_t index, size_t level,
+                                                   ReadSet& reads) const {
   return InColumn(index, [&] { return columns_[index]->LoadZones(level, reads); });
 }
 

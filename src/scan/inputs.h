@@ -52,7 +52,8 @@ class OpenInputs {
   // These follow a Fetch.
   void Read(size_t index, const Rows& rows, ReadSet& reads, Builder& out) const;
   Array Read(size_t index, const Rows& rows, ReadSet& reads) const;
-  bool Test(size_t index, const Predicate& predicate, const Rows& rows, ReadSet& reads, Bitmap& out) const;
+  bool Test(size_t index, const Predicate& predicate, const Rows& rows, ReadSet& reads,
+            Bitmap& out) const;
 
   std::shared_ptr<const Zones> LoadZones(size_t index, size_t level, ReadSet& reads) const;
 

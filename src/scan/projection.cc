@@ -45,9 +45,11 @@ std::vector<Wanted> ResolveColumns(const ScanOptions& options, const Schema& sou
       column.path = {*position};
     } else {
       column.program = Bind(*(expression ? expression : ColumnReference(name)), source, memory);
-      if (column.program->is_reference()) column.path = std::exchange(column.program, {})->inputs()[0];
+      if (column.program->is_reference())
+        column.path = std::exchange(column.program, {})->inputs()[0];
     }
-    column.field = column.program ? Field{.type = column.program->type()} : inputs.FieldAt(column.path);
+    column.field =
+        column.program ? Field{.type = column.program->type()} : inputs.FieldAt(column.path);
     column.field.name = name;
   }
   return wanted;
@@ -67,21 +69,23 @@ Projection::Projection(const ScanOptions& options, const Schema& source, InputLi
     if (const auto position = layout_finder.Find(column.field.name)) {
       const Field& asked = layouts.children[*position];
       if (!CanConvert(*column.field.type, *asked.type)) {
-        throw InvalidArgumentError("schema: column '{}' is {}, which cannot be read as {}", asked.name,
-                                   ToString(*column.field.type), ToString(*asked.type));
+        throw InvalidArgumentError("schema: column '{}' is {}, which cannot be read as {}",
+                                   asked.name, ToString(*column.field.type), ToString(*asked.type));
       }
       output.must_be_valid = column.field.nullable && !asked.nullable;
       // The same type keeps its dictionaries' categories, which a caller's schema cannot carry.
       const TypePtr own = std::exchange(column.field, asked).type;
       if (own->id == TypeId::kDictionary && SameType(*own, *asked.type)) column.field.type = own;
     }
-    output.inputs = output.program ? inputs.UseAll(*output.program)
-                                   : std::vector{inputs.Use(column.path, PlainType(column.field.type))};
+    output.inputs = output.program
+                        ? inputs.UseAll(*output.program)
+                        : std::vector{inputs.Use(column.path, PlainType(column.field.type))};
     for (const size_t index : output.inputs) input_count = std::max(input_count, index + 1);
     fields.push_back(std::move(column.field));
   }
   const bool has_metadata = options.schema && !options.schema->metadata.empty();
-  schema_ = MakeSchema(std::move(fields), has_metadata ? options.schema->metadata : source.metadata);
+  schema_ =
+      MakeSchema(std::move(fields), has_metadata ? options.schema->metadata : source.metadata);
   inputs_.resize(input_count);
   std::iota(inputs_.begin(), inputs_.end(), 0);
 }
@@ -91,20 +95,22 @@ Array Projection::Assemble(std::span<const Array> values, uint64_t length, Memor
   batch.children.reserve(outputs_.size());
   for (const Output& output : outputs_) {
     const Field& field = schema_.type->children[batch.children.size()];
-    WithErrorContext([&] { return Format("column '{}'", field.name); }, [&] {
-      if (output.program) {
-        std::vector<Array> arguments;
-        for (const size_t index : output.inputs) arguments.push_back(values[index]);
-        batch.children.push_back(output.program->Run(arguments, length, memory));
-      } else {
-        batch.children.push_back(values[output.inputs[0]]);
-      }
-      Array& column = batch.children.back();
-      if (output.must_be_valid && column.CountNulls() != 0) {
-        throw InvalidArgumentError("it has nulls, but the schema asked for allows none");
-      }
-      if (column.type != field.type) column = Convert(column, field.type, memory);
-    });
+    WithErrorContext(
+        [&] { return Format("column '{}'", field.name); },
+        [&] {
+          if (output.program) {
+            std::vector<Array> arguments;
+            for (const size_t index : output.inputs) arguments.push_back(values[index]);
+            batch.children.push_back(output.program->Run(arguments, length, memory));
+          } else {
+            batch.children.push_back(values[output.inputs[0]]);
+          }
+          Array& column = batch.children.back();
+          if (output.must_be_valid && column.CountNulls() != 0) {
+            throw InvalidArgumentError("it has nulls, but the schema asked for allows none");
+          }
+          if (column.type != field.type) column = Convert(column, field.type, memory);
+        });
   }
   return batch;
 }

@@ -22,7 +22,8 @@ class Pruner {
     if (level == 0) verdict.some = RowSet(every_row_);
     if (verdict.some.empty() || verdict.all.Contains(every_row_)) return false;
     if (term.condition->kind == Kind::kProgram) return false;
-    if (term.condition->kind == Kind::kPredicate) return use_zones_ && RefineLeaf(term, level, verdict);
+    if (term.condition->kind == Kind::kPredicate)
+      return use_zones_ && RefineLeaf(term, level, verdict);
 
     const bool is_and = term.condition->kind == Kind::kAnd;
     verdict.some = verdict.all = is_and ? RowSet(every_row_) : RowSet();
@@ -44,7 +45,8 @@ class Pruner {
     if (level >= levels) return false;
     if (const auto zones = inputs_.LoadZones(term.inputs[0], level, reads_)) {
       const ZoneVerdicts own = Judge(term.condition->predicate, *zones, reads_.memory());
-      verdict.some = verdict.some.Intersect(RowSet::OfZones(own.some, zones->zone_rows, every_row_.end));
+      verdict.some =
+          verdict.some.Intersect(RowSet::OfZones(own.some, zones->zone_rows, every_row_.end));
       verdict.all = verdict.all.Unite(RowSet::OfZones(own.all, zones->zone_rows, every_row_.end));
       verdict.zones = own.some.size();
       verdict.zones_pruned = own.some.size() - own.some.Count();

@@ -16,7 +16,8 @@ RowSet RowSet::OfZones(const Bitmap& zones, uint64_t zone_rows, uint64_t row_cou
 
 uint64_t RowSet::CountWithin(RowRange range) const {
   uint64_t count = 0;
-  for (RowRange part; !(part = FirstWithin(range)).empty(); range.begin = part.end) count += part.size();
+  for (RowRange part; !(part = FirstWithin(range)).empty(); range.begin = part.end)
+    count += part.size();
   return count;
 }
 

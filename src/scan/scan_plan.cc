@@ -52,7 +52,8 @@ const FragmentPlan& ScanPlan::fragment(size_t index) const {
 std::unique_ptr<const FragmentPlan> ScanPlan::PlanFragment(size_t index) const {
   const Fragment& fragment = *source_->fragments[index];
   auto plan = std::make_unique<FragmentPlan>(FragmentPlan{{fragment, source_->schema, inputs_}});
-  for (size_t i = 0; i < inputs_.size(); ++i) plan->inputs.column(i).AddBoundaries(plan->boundaries);
+  for (size_t i = 0; i < inputs_.size(); ++i)
+    plan->inputs.column(i).AddBoundaries(plan->boundaries);
   std::vector<uint64_t>& rows = plan->boundaries;
   std::sort(rows.begin(), rows.end());
   rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
@@ -85,7 +86,8 @@ size_t ScanPlan::ThreadsOf(const RunOptions& run) const {
 }
 
 Splitter ScanPlan::SplitterOf(size_t fragment, RowRange range) const {
-  const RowRange own = Rows(Overlap(range, fragment_rows(fragment))).Minus(starts_[fragment]).bounds();
+  const RowRange own =
+      Rows(Overlap(range, fragment_rows(fragment))).Minus(starts_[fragment]).bounds();
   if (options_.split_rows) return Splitter::ByCount(own, *options_.split_rows);
   return Splitter::ByLayout(own, this->fragment(fragment).boundaries);
 }

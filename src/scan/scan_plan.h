@@ -24,7 +24,8 @@ struct FragmentPlan {
 // Thread-safe.
 class ScanPlan {
  public:
-  ScanPlan(std::shared_ptr<Context> context, std::shared_ptr<const Source> source, ScanOptions options);
+  ScanPlan(std::shared_ptr<Context> context, std::shared_ptr<const Source> source,
+           ScanOptions options);
 
   Context& context() const { return *context_; }
   const ScanOptions& options() const { return options_; }

@@ -80,10 +80,12 @@ std::optional<ScanStream::Piece> ScanStream::NextPiece() {
     postponed_.push_back(*candidate);
   }
   // All the pieces in flight may take half the budget, which leaves the rest to their decoders.
-  const uint64_t size = std::min(kLargePieceSize, plan_->context().memory().limit() / 2 / max_window_);
+  const uint64_t size =
+      std::min(kLargePieceSize, plan_->context().memory().limit() / 2 / max_window_);
   const uint64_t most_rows = std::min(max_piece_rows_, std::max(kMinPieceRows, size / row_size_));
   Piece piece = postponed_.front();
-  piece.rows.end = piece.rows.begin + CeilDiv(piece.rows.size(), CeilDiv(piece.rows.size(), most_rows));
+  piece.rows.end =
+      piece.rows.begin + CeilDiv(piece.rows.size(), CeilDiv(piece.rows.size(), most_rows));
   postponed_.front().rows.begin = piece.rows.end;
   if (postponed_.front().rows.empty()) postponed_.pop_front();
   return piece;
@@ -139,7 +141,8 @@ std::optional<Array> ScanStream::NextResult() {
       const uint64_t scanned = in_flight_.front().rows.size();
       in_flight_.pop_front();
       window_ = std::min(window_ + 1, max_window_);
-      if (result.length == scanned && yield_ == Yield::kRows) row_size_ = result.size_bytes() / scanned + 1;
+      if (result.length == scanned && yield_ == Yield::kRows)
+        row_size_ = result.size_bytes() / scanned + 1;
       return result;
     } catch (const LimitError&) {
       if (in_flight_.size() == 1 && in_flight_[0].rows.size() == 1) throw;
@@ -168,7 +171,8 @@ std::optional<Array> ScanStream::NextBatch() {
   if (rows_to_return_ == 0) return std::nullopt;
 
   const uint64_t first = result_returned_;
-  const uint64_t batch_size = yield_ == Yield::kRows ? plan_->options().batch_size.value_or(kNoLimit) : kNoLimit;
+  const uint64_t batch_size =
+      yield_ == Yield::kRows ? plan_->options().batch_size.value_or(kNoLimit) : kNoLimit;
   const uint64_t count = std::min({result_.length - first, rows_to_return_, batch_size});
   Array batch = yield_ == Yield::kRows ? Slice(result_, first, count, plan_->context().memory())
                                        : Array{.length = count};

@@ -8,7 +8,8 @@ namespace wimble {
 
 Scanner::Scanner(std::shared_ptr<Context> context, std::shared_ptr<const Source> source,
                  ScanOptions options)
-    : plan_(std::make_shared<ScanPlan>(std::move(context), std::move(source), std::move(options))) {}
+    : plan_(std::make_shared<ScanPlan>(std::move(context), std::move(source), std::move(options))) {
+}
 
 const Schema& Scanner::schema() const { return plan_->projection().schema(); }
 
@@ -19,7 +20,8 @@ std::unique_ptr<BatchReader> Scanner::Read(const RunOptions& run) const {
 std::vector<Array> Scanner::ReadAll(const RunOptions& run) const {
   std::vector<Array> batches;
   ScanStream stream(plan_, run, ScanStream::Yield::kRows);
-  while (std::optional<Array> batch = stream.Next()) LeaveBudget(batches.emplace_back(*std::move(batch)));
+  while (std::optional<Array> batch = stream.Next())
+    LeaveBudget(batches.emplace_back(*std::move(batch)));
   return batches;
 }
 
@@ -47,7 +49,8 @@ std::vector<RowRange> Scanner::Splits() const {
        i < plan_->fragment_count() && plan_->fragment_rows(i).begin < range.end; ++i) {
     Splitter splitter = plan_->SplitterOf(i, range);
     while (const auto split = splitter.Next()) {
-      if (splits.size() == kMostSplits) throw LimitError("there are more than {} splits", kMostSplits);
+      if (splits.size() == kMostSplits)
+        throw LimitError("there are more than {} splits", kMostSplits);
       splits.push_back(Rows(*split).Plus(plan_->fragment_rows(i).begin).bounds());
     }
   }

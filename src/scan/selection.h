@@ -7,12 +7,13 @@
 
 namespace wimble {
 
-// The rows of a split that a filter has not ruled out. They are held as a mask, as indices or, while
-// they are all there, as neither, and converted only when the other form is asked for.
+// The rows of a split that a filter has not ruled out. They are held as a mask, as indices or,
+// while they are all there, as neither, and converted only when the other form is asked for.
 class Selection {
  public:
   // All of `range`, whose size must fit 32 bits.
-  Selection(RowRange range, Memory& memory) : range_(range), count_(range.size()), memory_(&memory) {}
+  Selection(RowRange range, Memory& memory)
+      : range_(range), count_(range.size()), memory_(&memory) {}
   Selection(RowRange range, Bitmap mask);
 
   RowRange range() const { return range_; }

@@ -28,7 +28,8 @@ class Taker {
         threads_(positions.size() * inputs_.size() < kInlineValues ? 1 : plan.ThreadsOf(run)),
         offsets_(memory_),
         picks_(memory_) {
-    if (std::adjacent_find(positions.begin(), positions.end(), std::greater_equal()) == positions.end()) {
+    if (std::adjacent_find(positions.begin(), positions.end(), std::greater_equal()) ==
+        positions.end()) {
       CutIntoParts(positions);
     } else {
       CutIntoParts(SortDistinct(positions));
@@ -37,19 +38,23 @@ class Taker {
 
   Array Run() const {
     // From afar, a task fetches all its columns together. Nearby, a task for each balances better.
-    const size_t group = threads_ == 1 || plan_.traits().remote ? std::max<size_t>(inputs_.size(), 1) : 1;
+    const size_t group =
+        threads_ == 1 || plan_.traits().remote ? std::max<size_t>(inputs_.size(), 1) : 1;
     const size_t groups = CeilDiv(inputs_.size(), group);
     std::vector<Array> pieces(inputs_.size() * parts_.size());  // By input, then by part.
     ParallelFor(plan_.context(), stop_, threads_, groups * parts_.size(), [&](size_t task) {
       const size_t part = task % parts_.size();
       const std::span own = inputs_.subspan(task / parts_.size() * group, group);
       const OpenInputs& fragment = *parts_[part].fragment;
-      const Rows rows(parts_[part].base, std::span(offsets_).subspan(parts_[part].first, parts_[part].count));
+      const Rows rows(parts_[part].base,
+                      std::span(offsets_).subspan(parts_[part].first, parts_[part].count));
       ReadSet reads(memory_, Reuse::kLater);
       fragment.Fetch(own, rows, reads);
-      for (const size_t input : own) pieces[input * parts_.size() + part] = fragment.Read(input, rows, reads);
+      for (const size_t input : own)
+        pieces[input * parts_.size() + part] = fragment.Read(input, rows, reads);
     });
-    if (parts_.size() == 1 && picks_.empty()) return plan_.projection().Assemble(pieces, length_, memory_);
+    if (parts_.size() == 1 && picks_.empty())
+      return plan_.projection().Assemble(pieces, length_, memory_);
 
     std::vector<Array> values(inputs_.size());
     ParallelFor(plan_.context(), stop_, threads_, values.size(), [&](size_t input) {
@@ -88,7 +93,8 @@ class Taker {
   }
 
   void CutIntoParts(std::span<const uint64_t> rows) {
-    const uint64_t wanted = threads_ == 1 ? 1 : CeilDiv(16 * threads_, std::max<size_t>(inputs_.size(), 1));
+    const uint64_t wanted =
+        threads_ == 1 ? 1 : CeilDiv(16 * threads_, std::max<size_t>(inputs_.size(), 1));
     const uint64_t most_rows = std::clamp(CeilDiv(rows.size(), wanted), kMinPartRows, kMaxPartRows);
     offsets_.Resize(rows.size());
     for (size_t i = 0; i < rows.size();) {
@@ -97,7 +103,8 @@ class Taker {
       const uint64_t base = rows[i];
       const uint64_t end = base + std::min(own.end - base, kMaxOffset);
       const size_t first = i;
-      for (; i < rows.size() && i - first < most_rows && rows[i] < end; ++i) offsets_[i] = rows[i] - base;
+      for (; i < rows.size() && i - first < most_rows && rows[i] < end; ++i)
+        offsets_[i] = rows[i] - base;
       parts_.push_back({&plan_.fragment(fragment).inputs, base - own.begin, first, i - first});
     }
   }
@@ -132,7 +139,8 @@ void TakeInto(const ScanPlan& plan, std::span<const uint64_t> positions, const R
 std::vector<Array> TakeRows(const ScanPlan& plan, std::span<const uint64_t> positions,
                             const RunOptions& run) {
   const ScanOptions& options = plan.options();
-  if (options.filter || options.row_range || run.row_range || options.limit || options.offset != 0) {
+  if (options.filter || options.row_range || run.row_range || options.limit ||
+      options.offset != 0) {
     throw InvalidArgumentError("a take cannot have a filter, a row range, an offset or a limit");
   }
   const uint64_t row_count = plan.RangeOf(run).end;

@@ -38,7 +38,8 @@ class TableForm {
     return Collect<flatbuffers::String, std::string_view>(field, TextOf);
   }
   std::vector<TableForm> Children(int field) const {
-    return Collect<fb::DType, TableForm>(field, [](const fb::DType* one) { return TableForm(one); });
+    return Collect<fb::DType, TableForm>(field,
+                                         [](const fb::DType* one) { return TableForm(one); });
   }
 
  private:
@@ -81,7 +82,8 @@ class MessageForm {
 
  private:
   explicit MessageForm(const Message& one_of)
-      : kind_(static_cast<fb::Kind>(one_of.LastField())), fields_(one_of.Blob(one_of.LastField())) {}
+      : kind_(static_cast<fb::Kind>(one_of.LastField())),
+        fields_(one_of.Blob(one_of.LastField())) {}
 
   fb::Kind kind_;
   Message fields_;
@@ -175,7 +177,8 @@ flatbuffers::Offset<fb::DType> Serialize(flatbuffers::FlatBufferBuilder& out, co
     return dtype(fb::CreateExtensionType(out, id, storage, AddBytes(out, extension->metadata)));
   }
   if (type.is_decimal()) {
-    return dtype(fb::CreateDecimalType(out, type.precision, static_cast<int8_t>(type.scale), nullable));
+    return dtype(
+        fb::CreateDecimalType(out, type.precision, static_cast<int8_t>(type.scale), nullable));
   }
   if (type.is_integer() || type.is_float()) {
     return dtype(fb::CreatePrimitiveType(out, ToPType(type.number().value()), nullable));

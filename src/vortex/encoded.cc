@@ -53,10 +53,9 @@ class SegmentSerializer {
     children.reserve(node.children.size());
     for (const Encoded& child : node.children) children.push_back(Add(child));
     const std::vector<uint8_t> metadata(node.metadata.begin(), node.metadata.end());
-    return fb::CreateArrayNodeDirect(out_, id - array_ids_.begin(),
-                                     metadata.empty() ? nullptr : &metadata,
-                                     children.empty() ? nullptr : &children,
-                                     indices.empty() ? nullptr : &indices);
+    return fb::CreateArrayNodeDirect(
+        out_, id - array_ids_.begin(), metadata.empty() ? nullptr : &metadata,
+        children.empty() ? nullptr : &children, indices.empty() ? nullptr : &indices);
   }
 
   uint16_t Place(const EncodedBuffer& buffer) {

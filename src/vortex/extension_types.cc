@@ -80,7 +80,8 @@ std::optional<ExtensionDType> ToExtension(const Field& stored) {
   const Type& type = *stored.type;
   const auto temporal = [&](std::string_view id, std::string metadata) {
     return ExtensionDType{
-        id, {.type = MakeNumberType(type.number().value()), .nullable = stored.nullable},
+        id,
+        {.type = MakeNumberType(type.number().value()), .nullable = stored.nullable},
         std::move(metadata)};
   };
   switch (type.id) {

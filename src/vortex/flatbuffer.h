@@ -19,7 +19,8 @@ const Table& VerifiedRoot(Bytes bytes, std::string_view what) {
   constexpr size_t kMaxDepth = 2 * kMaxTypeDepth + 32;
   // Tables can be shared, so only a limit on visits keeps the work in line with the size.
   const size_t max_visits = bytes.size() / 2 + 16;
-  if (bytes.size() < sizeof(flatbuffers::uoffset_t) || bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE ||
+  if (bytes.size() < sizeof(flatbuffers::uoffset_t) ||
+      bytes.size() >= FLATBUFFERS_MAX_BUFFER_SIZE ||
       !flatbuffers::Verifier(bytes.data(), bytes.size(), kMaxDepth, max_visits)
            .VerifyBuffer<Table>(nullptr)) {
     throw CorruptError("{} is damaged, or nested more than {} deep", what, kMaxTypeDepth);

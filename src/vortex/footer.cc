@@ -47,7 +47,8 @@ class FooterReader {
       if (key == kSchemaKey) schema = range;
       if (!key.starts_with(kReservedKeyPrefix)) footer_.user_metadata.emplace_back(key, range);
     }
-    if (seal.has_value() != head_.ends_with(kWimbleMark) || seal.has_value() != schema.has_value()) {
+    if (seal.has_value() != head_.ends_with(kWimbleMark) ||
+        seal.has_value() != schema.has_value()) {
       throw CorruptError("the record of the file's checksums is damaged");
     }
     if (seal) CheckSeal(*seal);
@@ -72,8 +73,10 @@ class FooterReader {
  private:
   const fb::Postscript& ReadPostscript() {
     if (!head_.starts_with(kMagic)) throw CorruptError("the start of the file is damaged");
-    if (input_.size() < kMagic.size() + sizeof(Trailer) || !AsText(tail_.bytes()).ends_with(kMagic)) {
-      throw CorruptError("the file is truncated: it starts as a Vortex file but does not end as one");
+    if (input_.size() < kMagic.size() + sizeof(Trailer) ||
+        !AsText(tail_.bytes()).ends_with(kMagic)) {
+      throw CorruptError(
+          "the file is truncated: it starts as a Vortex file but does not end as one");
     }
     const uint64_t trailer_start = input_.size() - sizeof(Trailer);
     const auto trailer = LoadAt<Trailer>(Copy({trailer_start, sizeof(Trailer)}).data());
@@ -94,7 +97,8 @@ class FooterReader {
       throw CorruptError("the file's seal is damaged");
     }
     const Buffer sealed = Copy({seal.metadata_offset, input_.size() - seal.metadata_offset});
-    StoreAt<uint64_t>(sealed.Mutable() + (range.end() - sizeof seal.hash - seal.metadata_offset), 0);
+    StoreAt<uint64_t>(sealed.Mutable() + (range.end() - sizeof seal.hash - seal.metadata_offset),
+                      0);
     if (Hash(sealed.bytes()) != seal.hash) throw CorruptError("the metadata fails its checksum");
     if (seal.version != kSealVersion) {
       throw UnsupportedError("the file has version {} of Wimble's additions", seal.version);

@@ -36,7 +36,8 @@ void CheckUserMetadata(const Metadata& metadata) {
     if (key.starts_with(kReservedKeyPrefix)) {
       throw InvalidArgumentError("metadata: the key '{}' is reserved", key);
     }
-    if (std::any_of(metadata.begin(), entry, [&](const auto& other) { return other.first == key; })) {
+    if (std::any_of(metadata.begin(), entry,
+                    [&](const auto& other) { return other.first == key; })) {
       throw InvalidArgumentError("metadata: the key '{}' is given twice", key);
     }
   }
@@ -140,7 +141,8 @@ uint32_t FrameWriter::Append(const SerializedSegment& segment) {
 
 void FrameWriter::Finish(const FileDescription& description) {
   const uint64_t checksums_offset = size_;
-  Write({reinterpret_cast<const uint8_t*>(checksums_.data()), checksums_.size() * sizeof(uint32_t)});
+  Write(
+      {reinterpret_cast<const uint8_t*>(checksums_.data()), checksums_.size() * sizeof(uint32_t)});
 
   Tail tail(size_);
   for (const auto& [key, value] : user_metadata_) tail.AddValue(key, value);

@@ -21,7 +21,8 @@ struct ParsedLayout {
 
 }  // namespace
 
-Reader::Reader(Context& context, std::shared_ptr<InputFile> input, const FileEnds& ends, bool verify)
+Reader::Reader(Context& context, std::shared_ptr<InputFile> input, const FileEnds& ends,
+               bool verify)
     : footer_(ReadFooter(*input, ends, context.memory())),
       file_(std::move(input), verify ? footer_.checksum_table : std::nullopt, context.cache()),
       root_(file_, footer_, *footer_.layout, footer_.dtype),
@@ -31,8 +32,8 @@ Reader::Reader(Context& context, std::shared_ptr<InputFile> input, const FileEnd
   root.name = "root";
   stored_schema_ = root_is_table_ ? Schema{"", root.type, false} : MakeSchema({root});
   schema_ = footer_.exact_schema ? *footer_.exact_schema : PresentedField(stored_schema_);
-  if (footer_.exact_schema && (schema_.type->id != TypeId::kStruct ||
-                               !CanConvert(*stored_schema_.type, *schema_.type))) {
+  if (footer_.exact_schema &&
+      (schema_.type->id != TypeId::kStruct || !CanConvert(*stored_schema_.type, *schema_.type))) {
     throw CorruptError("the Arrow schema does not match the file's dtype");
   }
   root_.row_count();  // Checks it.
@@ -50,7 +51,8 @@ bool Reader::RootIsTable(Memory& memory) const {
   ReadSet reads(memory, Reuse::kSoon);
   for (uint64_t row = 0; row < layout->row_count(); row += kStep) {
     Bitmap nulls(memory);
-    layout->node()->Test(reads, is_null, RowRange{row, std::min(row + kStep, layout->row_count())}, nulls);
+    layout->node()->Test(reads, is_null, RowRange{row, std::min(row + kStep, layout->row_count())},
+                         nulls);
     if (nulls.Count() != 0) return false;
   }
   return true;
@@ -74,7 +76,8 @@ const FieldStatistics* Reader::ColumnStatistics(size_t index) const {
 }
 
 std::shared_ptr<const Column> Reader::OpenColumn(size_t index) const {
-  return MakeColumn(shared_from_this(), file_.traits(), ColumnLayout(index), ColumnStatistics(index));
+  return MakeColumn(shared_from_this(), file_.traits(), ColumnLayout(index),
+                    ColumnStatistics(index));
 }
 
 }  // namespace wimble::vortex

@@ -43,7 +43,8 @@ void AppendNumber(const Message& scalar, FixedBuilder& out) {
     if (!std::has_single_bit(bytes.size()) || bytes.size() > sizeof(Int256)) ThrowMismatch(type);
     Int256 aligned;
     CopyBytes(&aligned, bytes.data(), bytes.size());
-    return out.AppendIntegers({NumberKind::kSigned, static_cast<uint8_t>(bytes.size())}, &aligned, 1);
+    return out.AppendIntegers({NumberKind::kSigned, static_cast<uint8_t>(bytes.size())}, &aligned,
+                              1);
   }
   Int128 bits = 0;
   if (number.is_integer()) {

@@ -129,8 +129,8 @@ ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& r
   if (region.size < sizeof(uint32_t)) throw CorruptError("a segment is too short");
   const uint64_t tail_start = region.size - std::min(region.size, kTailSize);
   // The copy lets go of whatever larger read the tail was part of.
-  const Buffer tail = reads.memory().Copy(
-      reads.Get(file, region, {tail_start, region.size - tail_start}).bytes());
+  const Buffer tail =
+      reads.memory().Copy(reads.Get(file, region, {tail_start, region.size - tail_start}).bytes());
   const uint64_t tree_end = region.size - sizeof(uint32_t);
   const uint64_t tree_size = LoadAt<uint32_t>(tail.data() + (tree_end - tail_start));
   if (tree_size > tree_end) throw CorruptError("a segment is shorter than its description");

@@ -35,7 +35,8 @@ class NodeCursor final : public Cursor {
       node_.Test(reads_, predicate, rows, out);
       return true;
     }
-    // A function may fail on a value that no row shows: one under a null, or unused in a dictionary.
+    // A function may fail on a value that no row shows: one under a null, or unused in a
+    // dictionary.
     Bitmap matches(reads_.memory());
     try {
       node_.Test(reads_, predicate, rows, matches);
@@ -61,8 +62,9 @@ Zones ToZones(const FieldStatistics& statistics, const Node& node, Memory& memor
     if (!value) return std::nullopt;
     return Array{MakeType(TypeId::kUInt64), 1, {}, Vec<uint64_t>(memory, 1, *value).Finish()};
   };
-  Zones zones{node.length(),         std::max<uint64_t>(node.length(), 1), bound(statistics.min),
-              bound(statistics.max), count(statistics.null_count),         count(statistics.nan_count)};
+  Zones zones{
+      node.length(),         std::max<uint64_t>(node.length(), 1), bound(statistics.min),
+      bound(statistics.max), count(statistics.null_count),         count(statistics.nan_count)};
   KeepSoundBounds(zones, memory);
   return zones;
 }
@@ -71,9 +73,14 @@ class StoredColumn final : public Column {
  public:
   StoredColumn(std::shared_ptr<const void> owner, AccessTraits traits, LayoutPtr layout,
                const FieldStatistics* statistics)
-      : owner_(std::move(owner)), traits_(traits), layout_(std::move(layout)), statistics_(statistics) {}
+      : owner_(std::move(owner)),
+        traits_(traits),
+        layout_(std::move(layout)),
+        statistics_(statistics) {}
 
-  void AddBoundaries(std::vector<uint64_t>& rows) const override { layout_->AddBoundaries(0, rows); }
+  void AddBoundaries(std::vector<uint64_t>& rows) const override {
+    layout_->AddBoundaries(0, rows);
+  }
 
   size_t zone_levels() const override { return layout_->has_zones() ? 2 : 1; }
 

@@ -58,7 +58,9 @@ def save(table: pa.Table, path: Path) -> str:
 def test_a_core_edition_uses_nothing_later(everything, tmp_path, edition):
     later = set().union(*(ids for name, (_, ids) in CORE.items() if name >= edition))
     for compact in (False, True):
-        assert not write(everything, tmp_path / "t.vortex", edition=edition, compact=compact) & later
+        assert (
+            not write(everything, tmp_path / "t.vortex", edition=edition, compact=compact) & later
+        )
 
 
 def test_the_current_reader_takes_the_oldest_forms(everything, tmp_path, vortex_data):
@@ -120,7 +122,10 @@ def test_rewriting_follows_the_new_edition(tmp_path):
     table = wide_decimals(pa.decimal256(76, 0), 200, nullable=True)
     write(table, tmp_path / "0.vortex", edition=None)
     for step, (edition, id_) in enumerate([("default", "vortex.decimal"), (None, V2)]):
-        source, copy = wimble.open_file(tmp_path / f"{step}.vortex"), tmp_path / f"{step + 1}.vortex"
+        source, copy = (
+            wimble.open_file(tmp_path / f"{step}.vortex"),
+            tmp_path / f"{step + 1}.vortex",
+        )
         wimble.write_file(source, copy, edition=edition)
         assert id_ in wimble.open_file(copy).inspect()["columns"]["d"]["encodings"]
         assert_same_rows(wimble.open_file(copy).to_table(), table)

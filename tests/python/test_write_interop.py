@@ -33,7 +33,9 @@ def encodings(file: wimble.File) -> set[str]:
 def test_each_kind_of_data_gets_its_scheme(check):
     columns = check(scheme_table()).inspect()["columns"]
     wanted = {name: id_ for name, (_, id_) in scheme_columns().items()}
-    assert {name: id_ for name, id_ in wanted.items() if id_ not in columns[name]["encodings"]} == {}
+    assert {
+        name: id_ for name, id_ in wanted.items() if id_ not in columns[name]["encodings"]
+    } == {}
 
 
 @pytest.mark.parametrize("null_share", [0.2, 0.97])

@@ -61,8 +61,10 @@ def test_more_than_two_gibibytes_of_text_in_one_batch(tmp_path, configure):
     table = pa.table({"text": pa.concat_arrays([values] * 19_000)})
     configure(memory_limit=64 * MIB)
     wimble.write_file(table, tmp_path / "t.vortex")
-    assert wimble.open_file(tmp_path / "t.vortex").take([56_999, 0]).equals(
-        pa.concat_tables([table[56_999:], table[:1]])
+    assert (
+        wimble.open_file(tmp_path / "t.vortex")
+        .take([56_999, 0])
+        .equals(pa.concat_tables([table[56_999:], table[:1]]))
     )
 
 
@@ -85,7 +87,9 @@ def test_duplicate_names(tmp_path):
 def test_a_null_in_a_required_field_unless_it_is_hidden(tmp_path):
     def table(parent_is_null: bool) -> pa.Table:
         fields, mask = [pa.field("x", pa.int8(), False)], pa.array([False, parent_is_null])
-        column = pa.StructArray.from_arrays([pa.array([1, None], pa.int8())], fields=fields, mask=mask)
+        column = pa.StructArray.from_arrays(
+            [pa.array([1, None], pa.int8())], fields=fields, mask=mask
+        )
         return pa.table({"s": column})
 
     wimble.write_file(table(True), tmp_path / "t.vortex")

@@ -12,7 +12,9 @@ ROWS = 20_000  # Two zones and a part, and no whole number of blocks.
 def words(random: np.random.Generator, count: int, vocabulary: int, length: int) -> list[str]:
     letters = np.array(list("etaoinshrdlucmfwypé世"))
     known = ["".join(random.choice(letters, random.integers(2, 9))) for _ in range(vocabulary)]
-    return [" ".join(known[i] for i in row) for row in random.integers(0, vocabulary, (count, length))]
+    return [
+        " ".join(known[i] for i in row) for row in random.integers(0, vocabulary, (count, length))
+    ]
 
 
 def decimals(unscaled: list[int], type_: pa.DataType) -> pa.Array:

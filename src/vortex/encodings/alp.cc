@@ -29,7 +29,8 @@ constexpr std::array kFloatInverses{
 
 class AlpNode final : public NumberNode {
  public:
-  AlpNode(DType dtype, NodePtr integers, double power, double inverse, std::optional<Patches> patches)
+  AlpNode(DType dtype, NodePtr integers, double power, double inverse,
+          std::optional<Patches> patches)
       : NumberNode(std::move(dtype), integers->length()),
         integers_(std::move(integers)),
         power_(power),
@@ -116,8 +117,9 @@ NodePtr Parse<"vortex.alp">(ArrayParser& in) {
 
 Encoded wire::Alp(unsigned exponent, unsigned factor, Encoded integers,
                   std::optional<wire::Patches> patches) {
-  Encoded array = Encoded{"vortex.alp", integers.length, {NumberKind::kFloat, integers.number.width}}
-                      .With(std::move(integers));
+  Encoded array =
+      Encoded{"vortex.alp", integers.length, {NumberKind::kFloat, integers.number.width}}.With(
+          std::move(integers));
   MessageWriter metadata;
   AddPatches(std::move(patches), 3, metadata.Number(1, exponent).Number(2, factor), array);
   array.metadata = metadata.Finish();

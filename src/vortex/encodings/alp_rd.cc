@@ -56,7 +56,8 @@ class AlpRdNode final : public NumberNode {
       const auto* right = static_cast<const Bits*>(block);
       const uint16_t* own_left = std::exchange(left, left + count);
       const unsigned shift = right_bits_;
-      for (size_t i = 0; i < count; ++i) floats.As<Bits>()[i] = Bits{own_left[i]} << shift | right[i];
+      for (size_t i = 0; i < count; ++i)
+        floats.As<Bits>()[i] = Bits{own_left[i]} << shift | right[i];
       visit(floats.As(), count);
     });
   }
@@ -82,7 +83,8 @@ NodePtr Parse<"vortex.alprd">(ArrayParser& in) {
   in.Require(metadata.Number(1) < bits.bits(), "has too wide a right part");
   std::copy_n(entries.begin(), size, dictionary.begin());
 
-  NodePtr left = in.NextIntegers("left codes", metadata.Number(4), in.length(), in.dtype().nullable);
+  NodePtr left =
+      in.NextIntegers("left codes", metadata.Number(4), in.length(), in.dtype().nullable);
   NodePtr right = in.NextChild("right parts", DType::Of(bits), in.length());
   auto patches = Patches::Parse(in, metadata, 5, left->dtype().NonNullable());
   return std::make_shared<AlpRdNode>(in.dtype(), metadata.Number(1), dictionary, std::move(left),
@@ -97,8 +99,8 @@ Encoded wire::AlpRd(unsigned right_bit_width, std::span<const uint16_t> dictiona
       .Packed(3, std::vector<uint64_t>(dictionary.begin(), dictionary.end()))
       .Number(4, ToPType(left_codes.number));
   Encoded array =
-      Encoded{"vortex.alprd", left_codes.length, {NumberKind::kFloat, right_parts.number.width}}.With(
-          std::move(left_codes), std::move(right_parts));
+      Encoded{"vortex.alprd", left_codes.length, {NumberKind::kFloat, right_parts.number.width}}
+          .With(std::move(left_codes), std::move(right_parts));
   AddPatches(std::move(patches), 5, metadata, array);
   array.metadata = metadata.Finish();
   return array;

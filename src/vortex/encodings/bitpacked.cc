@@ -62,7 +62,8 @@ class BitPackedNode final : public Node {
     ForEachCluster(rows.Plus(offset_), max_gap, [&](Rows rest) {
       const uint64_t first = rest[0] / kBlockRows;
       const uint64_t blocks = CeilDiv(rest.bounds().end, kBlockRows) - first;
-      const Buffer bytes = packed_.Get(reads, {first_byte_ + first * block_size, blocks * block_size});
+      const Buffer bytes =
+          packed_.Get(reads, {first_byte_ + first * block_size, blocks * block_size});
       while (!rest.empty()) {
         const uint64_t block = rest[0] / kBlockRows;
         visit(bytes.data() + (block - first) * block_size,

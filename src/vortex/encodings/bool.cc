@@ -44,7 +44,8 @@ class ByteBoolNode final : public Node {
     Bitmap& to = out.As<BoolBuilder>().bits();
     ForEachCluster(rows, kGapWorthReading, [&](const Rows& cluster) {
       const Buffer bytes = bytes_.Get(reads, {cluster[0], cluster.bounds().size()});
-      for (uint64_t i = 0; i < cluster.size(); ++i) to.Push(bytes.data()[cluster[i] - cluster[0]] != 0);
+      for (uint64_t i = 0; i < cluster.size(); ++i)
+        to.Push(bytes.data()[cluster[i] - cluster[0]] != 0);
     });
   }
 

@@ -17,7 +17,8 @@ class ChunkedNode final : public Node {
 
  private:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
-    index_.ForEach(rows, [&](size_t chunk, const Rows& own) { chunks_[chunk]->Read(reads, own, out); });
+    index_.ForEach(rows,
+                   [&](size_t chunk, const Rows& own) { chunks_[chunk]->Read(reads, own, out); });
   }
 
   Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {

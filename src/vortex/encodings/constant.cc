@@ -32,7 +32,8 @@ class ConstantNode final : public Node {
     }
     static constexpr std::array<uint32_t, kBlockRows> kZeros{};
     for (uint64_t done = 0; done < count; done += kBlockRows) {
-      out.AppendPicked(value, std::span(kZeros).first(std::min<uint64_t>(kBlockRows, count - done)));
+      out.AppendPicked(value,
+                       std::span(kZeros).first(std::min<uint64_t>(kBlockRows, count - done)));
     }
   }
 
@@ -80,7 +81,10 @@ NodePtr Parse<"vortex.null">(ArrayParser& in) {
 Encoded wire::Null(uint64_t length) { return {"vortex.null", length}; }
 
 Encoded wire::Constant(const Array& values, uint64_t row, uint64_t length) {
-  return {"vortex.constant", length, values.type->number().value_or(NumberType{}), "",
+  return {"vortex.constant",
+          length,
+          values.type->number().value_or(NumberType{}),
+          "",
           {{Buffer::Own(SerializeScalar(values, row))}}};
 }
 

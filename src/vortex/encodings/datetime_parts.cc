@@ -36,7 +36,8 @@ class DateTimePartsNode final : public NumberNode {
       };
       widen(days_->number(), static_cast<const uint8_t*>(days), ticks);
       widen(seconds_->number(), seconds.values.data() + done * seconds.type->width(), second);
-      widen(subseconds_->number(), subseconds.values.data() + done * subseconds.type->width(), subsecond);
+      widen(subseconds_->number(), subseconds.values.data() + done * subseconds.type->width(),
+            subsecond);
       for (size_t i = 0; i < count; ++i) {
         ticks.words[i] = (ticks.words[i] * kSecondsPerDay + second.words[i]) * ticks_per_second +
                          subsecond.words[i];

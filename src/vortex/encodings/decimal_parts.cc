@@ -2,8 +2,8 @@
 // and carries the nulls; each lower part adds 64 bits below it.
 //
 //   vortex.decimal_byte_parts      1 ptype of the top part   2 count of lower parts, always 0
-//   vortex.decimal_byte_parts.v2   1 ptype of the top part   2 ptypes of 1 to 3 lower parts, all u64
-//   children                       the parts, most significant first
+//   vortex.decimal_byte_parts.v2   1 ptype of the top part   2 ptypes of 1 to 3 lower parts, all
+//   u64 children                       the parts, most significant first
 
 #include "array/flat_builders.h"
 #include "kernels/values.h"
@@ -25,7 +25,8 @@ class WideDecimalNode final : public Node {
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
     auto& decimals = out.As<FixedBuilder>();
     const size_t word_count = decimals.width() / sizeof(uint64_t);
-    if (word_count <= lower_.size()) throw CorruptError("a decimal has too many parts for its type");
+    if (word_count <= lower_.size())
+      throw CorruptError("a decimal has too many parts for its type");
     auto* const words = decimals.Extend<uint64_t>(rows.size());
 
     size_t word = lower_.size();
@@ -90,7 +91,9 @@ Encoded wire::DecimalParts(Encoded top, std::vector<Encoded> lower) {
   }
   Encoded array =
       Encoded{lower.empty() ? "vortex.decimal_byte_parts" : "vortex.decimal_byte_parts.v2",
-              top.length, {}, metadata.Finish()}
+              top.length,
+              {},
+              metadata.Finish()}
           .With(std::move(top));
   for (Encoded& part : lower) array.Add(std::move(part));
   return array;

@@ -62,9 +62,9 @@ class DictionaryNode final : public IndirectNode {
       return IndirectNode::Decode(reads, rows, out);
     }
     // Text is kept as views, from which either layout is quick to make.
-    const TypePtr& type = wanted.is_text()
-                              ? MakeType(wanted.is_utf8() ? TypeId::kStringView : TypeId::kBinaryView)
-                              : out.type();
+    const TypePtr& type =
+        wanted.is_text() ? MakeType(wanted.is_utf8() ? TypeId::kStringView : TypeId::kBinaryView)
+                         : out.type();
     const auto dictionary = values_memo_.Get(reads, static_cast<uint64_t>(type->id), [&] {
       return ReadArray(reads, values(), values().all_rows(), type);
     });
@@ -101,7 +101,8 @@ class DictionaryNode final : public IndirectNode {
     alignas(kBufferAlignment) std::array<uint32_t, kBlockRows> picks;
     bool in_range = true;
     Validity valid = codes_->Visit(reads, rows, [&](const void* codes, size_t count) {
-      in_range &= Kernels<ValueKernels>().to_picks(width, codes, count, values().length(), picks.data());
+      in_range &=
+          Kernels<ValueKernels>().to_picks(width, codes, count, values().length(), picks.data());
       visit({picks.data(), count});
     });
     if (!in_range) Resolve(reads, rows, valid);  // Throws, unless all such codes are null.
@@ -126,7 +127,8 @@ class DictionaryNode final : public IndirectNode {
 }  // namespace
 
 NodePtr MakeDictionary(DType dtype, NodePtr codes, NodePtr values, const DataFile& file) {
-  return std::make_shared<DictionaryNode>(std::move(dtype), std::move(codes), std::move(values), file);
+  return std::make_shared<DictionaryNode>(std::move(dtype), std::move(codes), std::move(values),
+                                          file);
 }
 
 template <>

@@ -98,9 +98,8 @@ Buffer JoinExtents(std::span<const RowRange> extents, size_t width, Memory& memo
 }
 
 Buffer JoinExtents(ReadSet& reads, const SegmentBuffer& bytes, std::span<const RowRange> extents) {
-  return JoinExtents(extents, 1, reads.memory(), [&](RowRange range) {
-    return bytes.Get(reads, {range.begin, range.size()});
-  });
+  return JoinExtents(extents, 1, reads.memory(),
+                     [&](RowRange range) { return bytes.Get(reads, {range.begin, range.size()}); });
 }
 
 void ReadExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,

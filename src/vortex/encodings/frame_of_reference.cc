@@ -89,7 +89,8 @@ NodePtr Parse<"fastlanes.for.v2">(ArrayParser& in) {
   NodePtr differences = in.NextChild("differences", in.dtype(), in.length());
   NodePtr references = in.NextChild("references", in.dtype().NonNullable(),
                                     CeilDiv(offset + in.length(), kBlockRows));
-  return std::make_shared<BlockReferenceNode>(std::move(differences), std::move(references), offset);
+  return std::make_shared<BlockReferenceNode>(std::move(differences), std::move(references),
+                                              offset);
 }
 
 Encoded wire::FrameOfReference(Int128 reference, Encoded differences) {

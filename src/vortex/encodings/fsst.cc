@@ -72,12 +72,15 @@ NodePtr Parse<"vortex.fsst">(ArrayParser& in) {
 
 Encoded wire::Fsst(Buffer symbols, Buffer symbol_lengths, Buffer codes, Encoded lengths,
                    Encoded code_offsets, ValidityChild validity) {
-  return Encoded{"vortex.fsst", lengths.length, {},
-                 MessageWriter()
-                     .Number(1, ToPType(lengths.number))
-                     .Number(2, ToPType(code_offsets.number))
-                     .Finish(),
-                 {{std::move(symbols), sizeof(uint64_t)}, {std::move(symbol_lengths)}, {std::move(codes)}}}
+  return Encoded{
+      "vortex.fsst",
+      lengths.length,
+      {},
+      MessageWriter()
+          .Number(1, ToPType(lengths.number))
+          .Number(2, ToPType(code_offsets.number))
+          .Finish(),
+      {{std::move(symbols), sizeof(uint64_t)}, {std::move(symbol_lengths)}, {std::move(codes)}}}
       .With(std::move(lengths), std::move(code_offsets), std::move(validity));
 }
 

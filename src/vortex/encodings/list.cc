@@ -80,8 +80,11 @@ NodePtr Parse<"vortex.fixed_size_list">(ArrayParser& in) {
 }
 
 Encoded wire::List(Encoded elements, Encoded offsets, ValidityChild validity) {
-  return Encoded{"vortex.list", offsets.length - 1, {},
-                 MessageWriter().Number(1, elements.length).Number(2, ToPType(offsets.number)).Finish()}
+  return Encoded{
+      "vortex.list",
+      offsets.length - 1,
+      {},
+      MessageWriter().Number(1, elements.length).Number(2, ToPType(offsets.number)).Finish()}
       .With(std::move(elements), std::move(offsets), std::move(validity));
 }
 

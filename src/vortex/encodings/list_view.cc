@@ -16,7 +16,8 @@ namespace {
 
 class ListViewNode final : public Node {
  public:
-  ListViewNode(const DType& dtype, NodePtr elements, NodePtr offsets, NodePtr sizes, NodePtr validity)
+  ListViewNode(const DType& dtype, NodePtr elements, NodePtr offsets, NodePtr sizes,
+               NodePtr validity)
       : Node({dtype.type, validity != nullptr}, offsets->length()),
         elements_(std::move(elements)),
         offsets_(std::move(offsets)),
@@ -86,7 +87,9 @@ NodePtr Parse<"vortex.map">(ArrayParser& in) {
 }
 
 Encoded wire::ListView(Encoded elements, Encoded offsets, Encoded sizes, ValidityChild validity) {
-  return Encoded{"vortex.listview", offsets.length, {},
+  return Encoded{"vortex.listview",
+                 offsets.length,
+                 {},
                  MessageWriter()
                      .Number(1, elements.length)
                      .Number(2, ToPType(offsets.number))

@@ -71,14 +71,15 @@ class OnPairNode final : public CodedTextNode {
  private:
   Expansion Expand(ReadSet& reads, std::span<const RowRange> extents,
                    std::span<uint8_t> text) const override {
-    const auto table = memo_.Get(reads, 0, [&] { return LoadTokens(reads, tokens_, *token_offsets_); });
+    const auto table =
+        memo_.Get(reads, 0, [&] { return LoadTokens(reads, tokens_, *token_offsets_); });
     const size_t width = codes_->number().width;
     uint8_t* to = text.data();
     bool ascii = true;
     alignas(kBufferAlignment) std::array<uint32_t, kBlockRows> picks;
     const auto expand = [&](const void* codes, size_t count) {
-      if (table->sizes.empty() ||
-          !Kernels<ValueKernels>().to_picks(width, codes, count, table->sizes.size(), picks.data())) {
+      if (table->sizes.empty() || !Kernels<ValueKernels>().to_picks(
+                                      width, codes, count, table->sizes.size(), picks.data())) {
         throw CorruptError("an OnPair code has no token");
       }
       const uint8_t* const start = to;
@@ -113,19 +114,22 @@ NodePtr Parse<"vortex.onpair">(ArrayParser& in) {
   in.RequireType(in.type().is_text());
   const Message metadata = in.metadata();
   in.Require(metadata.Number(3) <= kMaxTokens, "has too many tokens");
-  NodePtr token_offsets = in.NextIntegers("token offsets", metadata.Number(5), metadata.Number(3) + 1);
+  NodePtr token_offsets =
+      in.NextIntegers("token offsets", metadata.Number(5), metadata.Number(3) + 1);
   NodePtr codes = in.NextIntegers("codes", metadata.Number(6), metadata.Number(4));
   NodePtr code_offsets = in.NextIntegers("code offsets", metadata.Number(7), in.length() + 1);
   NodePtr lengths = in.NextIntegers("lengths", metadata.Number(1), in.length());
-  auto node = std::make_shared<OnPairNode>(in, in.NextBuffer(), std::move(token_offsets),
-                                           std::move(codes), std::move(code_offsets),
-                                           std::move(lengths));
+  auto node =
+      std::make_shared<OnPairNode>(in, in.NextBuffer(), std::move(token_offsets), std::move(codes),
+                                   std::move(code_offsets), std::move(lengths));
   return WithValidity(std::move(node), in.NextValidity());
 }
 
 Encoded wire::OnPair(Buffer token_bytes, Encoded token_offsets, Encoded codes, Encoded code_offsets,
                      Encoded lengths, ValidityChild validity) {
-  return Encoded{"vortex.onpair", lengths.length, {},
+  return Encoded{"vortex.onpair",
+                 lengths.length,
+                 {},
                  MessageWriter()
                      .Number(1, ToPType(lengths.number))
                      .Number(3, token_offsets.length - 1)

@@ -9,7 +9,8 @@ namespace {
 // Validity that can say how many valid rows come before any row.
 struct RankedBits {
   explicit RankedBits(Bitmap all) : bits(std::move(all)), before_word(bits.memory(), 1, 0) {
-    for (const uint64_t word : bits.words()) before_word.Push(before_word.back() + std::popcount(word));
+    for (const uint64_t word : bits.words())
+      before_word.Push(before_word.back() + std::popcount(word));
   }
 
   uint64_t Rank(uint64_t row) const {
@@ -34,7 +35,8 @@ class SpreadNode final : public IndirectNode {
     const auto ranked = memo_.Get(reads, 0, [&] {
       RankedBits all(ReadBits(reads, *validity_, all_rows()));
       if (all.Rank(length()) != values().length()) {
-        throw CorruptError("{} rows are valid, but {} values stored", all.Rank(length()), values().length());
+        throw CorruptError("{} rows are valid, but {} values stored", all.Rank(length()),
+                           values().length());
       }
       return all;
     });
@@ -42,7 +44,8 @@ class SpreadNode final : public IndirectNode {
     valid.emplace(reads.memory());
     if (rows.is_range()) {
       valid->Append(ranked->bits.data(), rows[0], rows.size());
-      result.distinct = RowList(reads.memory(), {ranked->Rank(rows[0]), ranked->Rank(rows.bounds().end)});
+      result.distinct =
+          RowList(reads.memory(), {ranked->Rank(rows[0]), ranked->Rank(rows.bounds().end)});
     } else {
       for (uint64_t i = 0; i < rows.size(); ++i) valid->Push(ranked->bits[rows[i]]);
       valid->ForEach(true, [&](uint64_t i) { result.distinct.Push(ranked->Rank(rows[i])); });
@@ -60,9 +63,8 @@ class SpreadNode final : public IndirectNode {
 
 void PageNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const {
   if (rows.size() == length()) return DecodePage(reads, out);
-  const auto page = memo_.Get(reads, static_cast<uint64_t>(out.type()->id), [&] {
-    return ReadArray(reads, *this, all_rows(), out.type());
-  });
+  const auto page = memo_.Get(reads, static_cast<uint64_t>(out.type()->id),
+                              [&] { return ReadArray(reads, *this, all_rows(), out.type()); });
   out.Append(*page, rows);
 }
 

@@ -13,7 +13,8 @@ std::optional<Patches> Patches::Parse(ArrayParser& in, const Message& metadata, 
   in.Require(offset <= std::numeric_limits<uint32_t>::max(), "has a bad offset for its patches");
   NodePtr indices = in.NextIntegers("patch indices", descriptor.Number(3), count);
   NodePtr values = in.NextChild("patch values", value_dtype, count);
-  if (descriptor.Has(5)) in.NextIntegers("patch offsets", descriptor.Number(5), descriptor.Number(4));
+  if (descriptor.Has(5))
+    in.NextIntegers("patch offsets", descriptor.Number(5), descriptor.Number(4));
   return Patches(std::move(indices), std::move(values), offset, in.file());
 }
 

@@ -30,8 +30,8 @@ class PcoPage final : public PageNode {
   void DecodePage(ReadSet& reads, Builder& out) const override {
     const auto decoder = chunk_->memo.Get(reads, 0, [&] {
       const pco::NumberType type{static_cast<pco::NumberType::Kind>(number().kind), number().width};
-      return pco::ChunkDecoder(AsBytes(chunk_->header), chunk_->metadata.GetAll(reads).bytes(), type,
-                               reads.memory());
+      return pco::ChunkDecoder(AsBytes(chunk_->header), chunk_->metadata.GetAll(reads).bytes(),
+                               type, reads.memory());
     });
     decoder->DecodePage(bytes_.GetAll(reads).bytes(), length(),
                         out.As<FixedBuilder>().Extend(length()), reads.memory());
@@ -72,7 +72,8 @@ Encoded wire::Pco(NumberType number, uint64_t length, Bytes header, std::vector<
   metadata.Blob(1, AsText(header));
   for (PcoChunk& chunk : chunks) {
     MessageWriter pages;
-    for (const uint32_t count : chunk.page_counts) pages.Blob(1, MessageWriter().Number(1, count).Finish());
+    for (const uint32_t count : chunk.page_counts)
+      pages.Blob(1, MessageWriter().Number(1, count).Finish());
     metadata.Blob(2, pages.Finish());
     array.buffers.push_back({std::move(chunk.metadata)});
   }

@@ -98,7 +98,9 @@ Encoded wire::Primitive(NumberType number, Buffer values, ValidityChild validity
 Encoded wire::Decimal(size_t width, Buffer values, ValidityChild validity) {
   const uint64_t length = values.size() / width;
   const auto alignment = static_cast<uint32_t>(std::min(width, sizeof(Int128)));
-  return Encoded{"vortex.decimal", length, {},
+  return Encoded{"vortex.decimal",
+                 length,
+                 {},
                  MessageWriter().Number(1, std::countr_zero(width)).Finish(),
                  {{std::move(values), alignment}}}
       .With(std::move(validity));

@@ -92,7 +92,8 @@ class RunEndNode final : public IndirectNode {
       return first_bit + std::min<uint64_t>(ends->values[run], wanted.end) - wanted.begin;
     };
     matches.ForEach(!common, [&](uint64_t i) {
-      out.Fill(i == 0 ? first_bit : bit_after(runs.begin + i - 1), bit_after(runs.begin + i), !common);
+      out.Fill(i == 0 ? first_bit : bit_after(runs.begin + i - 1), bit_after(runs.begin + i),
+               !common);
     });
     return true;
   }

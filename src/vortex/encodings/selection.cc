@@ -14,12 +14,13 @@ constexpr uint64_t kMaxOffset = std::numeric_limits<uint32_t>::max();
 
 void RowList::Push(uint64_t row) {
   if (offsets_.empty()) range_ = {row, row};
-  if (row - range_.begin > kMaxOffset) throw CapacityError("rows are too far apart to read at once");
+  if (row - range_.begin > kMaxOffset)
+    throw CapacityError("rows are too far apart to read at once");
   offsets_.Push(row - range_.begin);
 }
 
 Indirection Deduplicate(std::span<uint64_t> positions, const Validity& valid, uint64_t limit,
- Memory& memory) {
+                        Memory& memory) {
   Indirection result{RowList(memory), Vec<uint32_t>(memory, positions.size())};
   uint64_t first_valid = 0;
   while (valid && first_valid < positions.size() && !(*valid)[first_valid]) ++first_valid;

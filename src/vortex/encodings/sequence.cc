@@ -50,7 +50,8 @@ template <>
 NodePtr Parse<"vortex.sequence">(ArrayParser& in) {
   in.RequireIntegers();
   const Message metadata = in.metadata();
-  return std::make_shared<SequenceNode>(in.dtype(), in.length(), ParseIntegerScalar(metadata.Blob(1)),
+  return std::make_shared<SequenceNode>(in.dtype(), in.length(),
+                                        ParseIntegerScalar(metadata.Blob(1)),
                                         ParseIntegerScalar(metadata.Blob(2)));
 }
 

@@ -15,7 +15,9 @@ namespace {
 class SparseNode final : public Node {
  public:
   SparseNode(DType dtype, NodePtr fill, Patches patches)
-      : Node(std::move(dtype), fill->length()), fill_(std::move(fill)), patches_(std::move(patches)) {}
+      : Node(std::move(dtype), fill->length()),
+        fill_(std::move(fill)),
+        patches_(std::move(patches)) {}
 
  private:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
@@ -64,7 +66,8 @@ NodePtr Parse<"vortex.sparse">(ArrayParser& in) {
   return std::make_shared<SparseNode>(in.dtype(), std::move(fill), std::move(patches).value());
 }
 
-Encoded wire::Sparse(uint64_t length, std::string_view fill, wire::Patches patches, Memory& memory) {
+Encoded wire::Sparse(uint64_t length, std::string_view fill, wire::Patches patches,
+                     Memory& memory) {
   Encoded array{"vortex.sparse", length, patches.values.number, "", {{memory.Copy(AsBytes(fill))}}};
   MessageWriter metadata;
   AddPatches(std::move(patches), 1, metadata, array);

@@ -52,8 +52,9 @@ void CodedTextNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const
   if (size / kMaxCodeBytes > all_codes.size()) throw CorruptError("strings outgrow their codes");
 
   const Buffer text = reads.memory().Allocate(size + kTextSlack).Slice(0, size);
-  const Expansion expansion = Expand(
-      reads, rows.is_range() ? std::span(&all_codes, 1) : std::span(extents), {text.Mutable(), size});
+  const Expansion expansion =
+      Expand(reads, rows.is_range() ? std::span(&all_codes, 1) : std::span(extents),
+             {text.Mutable(), size});
   if (expansion.size != size) throw CorruptError("strings do not decode to their stored lengths");
   if (!expansion.ascii) return AppendText(text, offsets, out);
   out.As<TextBuilder>().AppendJoined(text, offsets.offsets());
@@ -79,7 +80,8 @@ bool CodedTextNode::TestEncoded(ReadSet& reads, const Predicate& predicate, cons
   const uint64_t first_bit = out.size();
   out.AppendSame(predicate.negated, rows.size());
   uint64_t candidate = 0;
-  plausible.ForEach(true, [&](uint64_t position) { out.Set(first_bit + position, matches[candidate++]); });
+  plausible.ForEach(
+      true, [&](uint64_t position) { out.Set(first_bit + position, matches[candidate++]); });
   return true;
 }
 

@@ -45,8 +45,8 @@ bool HasBadUtf8(const Buffer& text, const TextOffsets& offsets, const Builder& o
 // Appends the strings. Throws CorruptError if HasBadUtf8.
 void AppendText(Buffer text, const TextOffsets& offsets, Builder& out);
 
-// Strings as codes that each stand for a few bytes: FSST and OnPair. Each row has its own stretch of
-// the codes, and its decoded length is stored too.
+// Strings as codes that each stand for a few bytes: FSST and OnPair. Each row has its own stretch
+// of the codes, and its decoded length is stored too.
 class CodedTextNode : public Node {
  public:
   CodedTextNode(const DType& dtype, NodePtr lengths, NodePtr code_offsets, uint64_t code_count);

@@ -34,7 +34,8 @@ void VarBinNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const {
     strings.AppendJoined(text, offsets.offsets());
   } else {
     for (size_t i = 0; i < rows.size(); ++i) {
-      const Bytes value = text.bytes().subspan(offsets.offsets()[i], valid[i] ? extents[i].size() : 0);
+      const Bytes value =
+          text.bytes().subspan(offsets.offsets()[i], valid[i] ? extents[i].size() : 0);
       if (!IsUtf8(value)) throw CorruptError("a string is not UTF-8");
       strings.AppendString(AsText(value));
     }
@@ -51,8 +52,11 @@ NodePtr Parse<"vortex.varbin">(ArrayParser& in) {
 }
 
 Encoded wire::VarBin(Buffer text, Encoded offsets, ValidityChild validity) {
-  return Encoded{"vortex.varbin", offsets.length - 1, {},
-                 MessageWriter().Number(1, ToPType(offsets.number)).Finish(), {{std::move(text)}}}
+  return Encoded{"vortex.varbin",
+                 offsets.length - 1,
+                 {},
+                 MessageWriter().Number(1, ToPType(offsets.number)).Finish(),
+                 {{std::move(text)}}}
       .With(std::move(offsets), std::move(validity));
 }
 

@@ -29,8 +29,9 @@ class VarBinViewNode final : public Node {
       valid->ForEach(false, [&](uint64_t i) { views[i] = {}; });
     }
     for (const StringView& view : views) {
-      if (!view.is_inline() && (view.buffer >= text_.size() ||
-                                !ByteRange{view.offset, view.size}.FitsIn(text_[view.buffer].size()))) {
+      if (!view.is_inline() &&
+          (view.buffer >= text_.size() ||
+           !ByteRange{view.offset, view.size}.FitsIn(text_[view.buffer].size()))) {
         throw CorruptError("a string view points outside its buffer");
       }
     }
@@ -48,7 +49,8 @@ class VarBinViewNode final : public Node {
     Vec<StringView> views(reads.memory());
     views.Reserve(rows.size());
     ForEachCluster(rows, kGapWorthReading / kWidth, [&](const Rows& cluster) {
-      const Buffer bytes = views_.Get(reads, {cluster[0] * kWidth, cluster.bounds().size() * kWidth});
+      const Buffer bytes =
+          views_.Get(reads, {cluster[0] * kWidth, cluster.bounds().size() * kWidth});
       for (uint64_t i = 0; i < cluster.size(); ++i) {
         views.Push(LoadAt<StringView>(bytes.data() + (cluster[i] - cluster[0]) * kWidth));
       }
@@ -77,7 +79,8 @@ class VarBinViewNode final : public Node {
       bytes = {std::min(bytes.begin, own.begin), std::max(bytes.end, own.end)};
     }
     Buffer text;
-    if (first_long != nullptr) text = text_[first_long->buffer].Get(reads, {bytes.begin, bytes.size()});
+    if (first_long != nullptr)
+      text = text_[first_long->buffer].Get(reads, {bytes.begin, bytes.size()});
     for (const StringView& view : views.first(count)) {
       if (view.is_inline()) {
         std::memcpy(to, view.inline_text(), StringView::kMaxInline);
@@ -102,8 +105,8 @@ NodePtr Parse<"vortex.varbinview">(ArrayParser& in) {
   std::vector<SegmentBuffer> text;
   while (in.buffers_left() > 1) text.push_back(in.NextBuffer());
   SegmentBuffer views = in.NextBuffer(in.length() * sizeof(StringView));
-  return std::make_shared<VarBinViewNode>(in.dtype(), in.length(), std::move(text), std::move(views),
-                                          in.NextValidity());
+  return std::make_shared<VarBinViewNode>(in.dtype(), in.length(), std::move(text),
+                                          std::move(views), in.NextValidity());
 }
 
 Encoded wire::VarBinView(Buffer views, std::vector<Buffer> data, ValidityChild validity) {

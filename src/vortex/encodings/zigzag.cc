@@ -19,7 +19,8 @@ class ZigZagNode final : public NumberNode {
     return VisitUnsigned(number().width, [&]<class T>(T) {
       return folded_->Visit(reads, rows, [&](const void* block, size_t count) {
         const auto* folded = static_cast<const T*>(block);
-        for (size_t i = 0; i < count; ++i) values.As<T>()[i] = folded[i] >> 1 ^ (0 - (folded[i] & 1));
+        for (size_t i = 0; i < count; ++i)
+          values.As<T>()[i] = folded[i] >> 1 ^ (0 - (folded[i] & 1));
         visit(values.As(), count);
       });
     });

@@ -84,7 +84,8 @@ Encoded wire::Zstd(NumberType number, uint64_t length, std::vector<wire::ZstdFra
   Encoded array{"vortex.zstd", length, number};
   MessageWriter metadata;
   for (wire::ZstdFrame& frame : frames) {
-    metadata.Blob(2, MessageWriter().Number(1, frame.plain_size).Number(2, frame.value_count).Finish());
+    metadata.Blob(
+        2, MessageWriter().Number(1, frame.plain_size).Number(2, frame.value_count).Finish());
     array.buffers.push_back({std::move(frame.bytes)});
   }
   array.metadata = metadata.Finish();

@@ -24,7 +24,8 @@ class DictionaryLayout final : public WrappingLayout {
   }
 
   Outline Describe(ReadSet& reads) const override {
-    return DescribeChildren(reads, "vortex.dict", {{{"values", values_.get()}, {"codes", &inner()}}});
+    return DescribeChildren(reads, "vortex.dict",
+                            {{{"values", values_.get()}, {"codes", &inner()}}});
   }
 
  private:
@@ -39,7 +40,8 @@ LayoutPtr ParseDictionary(const LayoutParser& in) {
   in.Require(code_type.is_integer() && in.child_count() == 2, "is malformed");
   const bool nullable = in.field().nullable && (!metadata.Has(2) || metadata.Number(2) != 0);
   return std::make_shared<DictionaryLayout>(
-      in, in.Child(0, in.field()), in.Child(1, {.type = MakeNumberType(code_type), .nullable = nullable}));
+      in, in.Child(0, in.field()),
+      in.Child(1, {.type = MakeNumberType(code_type), .nullable = nullable}));
 }
 
 LayoutSpec wire::DictionaryLayout(LayoutSpec values, LayoutSpec codes, NumberType code_type) {

@@ -59,7 +59,8 @@ class WrappingLayout : public Layout {
   Outline Describe(ReadSet& reads) const override { return inner_->Describe(reads); }
 
  protected:
-  WrappingLayout(NodePtr node, LayoutPtr inner) : Layout(std::move(node)), inner_(std::move(inner)) {}
+  WrappingLayout(NodePtr node, LayoutPtr inner)
+      : Layout(std::move(node)), inner_(std::move(inner)) {}
   const Layout& inner() const { return *inner_; }
 
  private:

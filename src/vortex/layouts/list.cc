@@ -30,9 +30,10 @@ class ListLayout final : public Layout {
   }
 
   Outline Describe(ReadSet& reads) const override {
-    return DescribeChildren(
-        reads, "vortex.list",
-        {{{"elements", elements_.get()}, {"offsets", offsets_.get()}, {"validity", validity_.get()}}});
+    return DescribeChildren(reads, "vortex.list",
+                            {{{"elements", elements_.get()},
+                              {"offsets", offsets_.get()},
+                              {"validity", validity_.get()}}});
   }
 
  private:
@@ -46,11 +47,14 @@ class ListLayout final : public Layout {
 LayoutPtr ParseList(const LayoutParser& in) {
   const NumberType offset_type = FromPType(Message(in.metadata()).Number(1));
   in.Require(in.field().type->shape() == Shape::kList && offset_type.is_integer(), "is malformed");
-  const auto required = [](TypePtr type) { return Field{.type = std::move(type), .nullable = false}; };
+  const auto required = [](TypePtr type) {
+    return Field{.type = std::move(type), .nullable = false};
+  };
   return std::make_shared<ListLayout>(
       in, in.Child(0, in.field().type->children[0]),
       in.Child(1, required(MakeNumberType(offset_type)), in.row_count() + 1),
-      in.field().nullable ? in.Child(2, required(MakeType(TypeId::kBool)), in.row_count()) : nullptr);
+      in.field().nullable ? in.Child(2, required(MakeType(TypeId::kBool)), in.row_count())
+                          : nullptr);
 }
 
 }  // namespace wimble::vortex

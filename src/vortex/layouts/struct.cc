@@ -36,7 +36,8 @@ class MaskedLayout final : public WrappingLayout {
     // So are some of its NaNs null, perhaps: only a count of zero is still known.
     if (zones->nan_count) {
       Bitmap is_zero(reads.memory());
-      Evaluate({zones->nan_count->type, IntegerRange{0, 0}}, *zones->nan_count, is_zero, reads.memory());
+      Evaluate({zones->nan_count->type, IntegerRange{0, 0}}, *zones->nan_count, is_zero,
+               reads.memory());
       zones->nan_count->validity = is_zero.Finish();
     }
     return zones;
@@ -70,7 +71,9 @@ class StructLayout final : public Layout {
     for (const LayoutPtr& field : fields_) field->Plan(rows, reads);
   }
 
-  LayoutPtr Child(size_t index) const override { return MaskedLayout::Make(fields_[index], validity_); }
+  LayoutPtr Child(size_t index) const override {
+    return MaskedLayout::Make(fields_[index], validity_);
+  }
 
   Outline Describe(ReadSet& reads) const override {
     std::vector<std::pair<std::string_view, const Layout*>> children{{"validity", validity_.get()}};
@@ -112,7 +115,8 @@ LayoutPtr ParseOwnField(const LayoutParser& in, size_t index) {
 LayoutPtr ParseStruct(const LayoutParser& in) {
   LayoutPtr validity = ParseValidity(in);
   std::vector<LayoutPtr> fields;
-  for (size_t i = 0; i < in.field().type->children.size(); ++i) fields.push_back(ParseOwnField(in, i));
+  for (size_t i = 0; i < in.field().type->children.size(); ++i)
+    fields.push_back(ParseOwnField(in, i));
   return std::make_shared<StructLayout>(in, std::move(validity), std::move(fields));
 }
 

@@ -45,7 +45,8 @@ class TableSchema {
   }
   void AddBoundedMax() {
     if (!HasBounds()) return;
-    Add("bounded_max", MakeStructType({{"bound", data_.type}, {"unknown", MakeType(TypeId::kBool), false}}));
+    Add("bounded_max",
+        MakeStructType({{"bound", data_.type}, {"unknown", MakeType(TypeId::kBool), false}}));
   }
   void AddSum() {
     if (type_.is_decimal()) {
@@ -61,7 +62,9 @@ class TableSchema {
     if (type_.is_float()) AddCount("nan_count");
   }
   void AddCount(std::string name) { Add(std::move(name), MakeType(TypeId::kUInt64)); }
-  void Add(std::string name, TypePtr type) { fields_.push_back({std::move(name), std::move(type)}); }
+  void Add(std::string name, TypePtr type) {
+    fields_.push_back({std::move(name), std::move(type)});
+  }
 
   Field Finish() { return MakeSchema(std::move(fields_)); }
 
@@ -149,7 +152,8 @@ class ZonedLayout final : public WrappingLayout {
       const auto index = table.type->FindChild(name);
       return index ? std::optional(StructField(table, *index, memory)) : std::nullopt;
     };
-    Zones zones{row_count(), zone_rows_, field("min"), field("max"), field("null_count"), field("nan_count")};
+    Zones zones{row_count(),  zone_rows_,          field("min"),
+                field("max"), field("null_count"), field("nan_count")};
     if (const auto bounded = field("bounded_max")) {
       zones.max = StructField(*bounded, 0, memory);
       Bitmap known = zones.max->CopyValidity(memory).value_or(Bitmap(memory, table.length, true));
@@ -167,7 +171,8 @@ class ZonedLayout final : public WrappingLayout {
 };
 
 // A map that cannot be used leaves the data to be read without it.
-LayoutPtr MakeZoned(const LayoutParser& in, uint64_t zone_rows, const std::optional<Field>& schema) {
+LayoutPtr MakeZoned(const LayoutParser& in, uint64_t zone_rows,
+                    const std::optional<Field>& schema) {
   LayoutPtr data = in.Child(0, in.field());
   if (!schema || zone_rows == 0 || data->row_count() == 0) return data;
   return std::make_shared<ZonedLayout>(
