@@ -177,8 +177,16 @@ void BindScans(nb::module_& module) {
   nb::class_<ExpressionHandle>(module, "Expression")
       .def_static("from_sql",
                   [](const nb::bytes& text) { return ExpressionHandle{ParseSql(ViewOf(text))}; })
-      .def_static("from_arrow", [](const nb::bytes& ipc_file) {
-        return ExpressionHandle{ParseArrowExpression(AsBytes(ViewOf(ipc_file)))};
+      .def_static("from_arrow",
+                  [](const nb::bytes& ipc_file) {
+                    return ExpressionHandle{ParseArrowExpression(AsBytes(ViewOf(ipc_file)))};
+                  })
+      .def("with_sql_rules",
+           [](const ExpressionHandle& self) {
+             return ExpressionHandle{WithSqlRules(*self.expression)};
+           })
+      .def("__and__", [](const ExpressionHandle& self, const ExpressionHandle& other) {
+        return ExpressionHandle{Conjunction(self.expression, other.expression)};
       });
 
   nb::class_<BatchIterator>(module, "BatchIterator")

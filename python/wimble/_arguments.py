@@ -81,6 +81,8 @@ def row_range(value: object) -> tuple[int, int] | None:
 def expression(name: str, value: Any) -> _native.Expression:
     if isinstance(value, str):
         return _native.Expression.from_sql(text(name, value))
+    if isinstance(value, _native.Expression):
+        return value
     import pyarrow as pa
     import pyarrow.compute as pc
 

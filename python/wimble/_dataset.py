@@ -1,22 +1,31 @@
 """A pyarrow dataset over Wimble's scans, for the engines that push work into one.
 
-DuckDB accepts only a subclass of `pyarrow.dataset.Dataset`. No native dataset stands behind this
-one, so an inherited member would crash the process, and every one is overridden.
+DuckDB accepts only a subclass of `pyarrow.dataset.Dataset`. pyarrow's own code reaches past a
+subclass for a native dataset, and crashes the process if there is none. So every inherited member
+is overridden, and behind them stands a native dataset that raises if it is scanned.
+
 Engines do not check a filter that they have handed over: it is applied exactly, or refused.
 """
 
 from __future__ import annotations
 
+import functools
+import operator
+import os
+import sys
 from collections.abc import Iterator
+from types import FrameType
 from typing import Any, NoReturn
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
+from pyarrow import fs
 
-from wimble import _arguments
+from wimble import _arguments, _native
 from wimble._arguments import Columns, Filter
 from wimble._scanner import Scannable
+from wimble._views import without_views
 from wimble.errors import UnsupportedError, _ArgumentTypeError, _RowIndexError
 
 # Arguments of pyarrow's scans that only tune its own machinery.
@@ -59,6 +68,9 @@ class SplitScanner:
     def to_reader(self) -> pa.RecordBatchReader:
         return pa.RecordBatchReader.from_batches(self.projected_schema, self.to_batches())
 
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._scanner.__arrow_c_stream__(requested_schema)
+
     def count_rows(self) -> int:
         return self._scanner.count_rows()
 
@@ -80,8 +92,9 @@ class _Part:
     """The ways to read that a dataset and its fragments share."""
 
     _owner: Scannable
-    _filter: pc.Expression | None
-    _split: tuple[int, int] | None
+    _filters: tuple[Filter, ...]
+    _split: tuple[int, int] | None = None
+    _sql_rules = False
 
     def _scanner(
         self,
@@ -103,12 +116,12 @@ class _Part:
         # An engine that asks for fragments runs them on threads of its own.
         return SplitScanner(self, options, self._split is not None or not use_threads)
 
-    def _narrowed(self, filter: Filter | None) -> Filter | None:
-        if filter is None or self._filter is None:
-            return self._filter if filter is None else filter
-        if not isinstance(filter, pc.Expression):
-            raise _arguments.wrong_type("a second filter", "a pyarrow expression", filter)
-        return self._filter & filter
+    def _narrowed(self, filter: Filter | None) -> _native.Expression | None:
+        terms = [_arguments.expression("filter", own) for own in self._filters]
+        if filter is not None:
+            term = _arguments.expression("filter", filter)
+            terms.append(term.with_sql_rules() if self._sql_rules else term)
+        return functools.reduce(operator.and_, terms) if terms else None
 
     @property
     def partition_expression(self) -> pc.Expression:
@@ -127,10 +140,11 @@ class _Part:
 class SplitFragment(_Part):
     """Stands in for `pyarrow.dataset.Fragment`: the rows of one split."""
 
-    def __init__(self, dataset: SplitDataset, split: tuple[int, int]) -> None:
+    def __init__(self, dataset: SplitDataset, split: tuple[int, int], sql_rules: bool) -> None:
         self._owner = dataset._owner
-        self._filter = dataset._filter
+        self._filters = dataset._filters
         self._split = split
+        self._sql_rules = sql_rules
         self.physical_schema = dataset.schema
 
     @property
@@ -151,14 +165,15 @@ class SplitFragment(_Part):
         return self.scanner(*arguments, **options).to_batches()
 
 
-class SplitDataset(_Part, ds.Dataset):  # type: ignore[misc]
+class SplitDataset(_Part, ds.UnionDataset):  # type: ignore[misc]
     """A dataset with one fragment for each split."""
 
-    def __init__(self, owner: Scannable, filter: pc.Expression | None = None) -> None:
+    def __init__(self, owner: Scannable, filters: tuple[Filter, ...] = ()) -> None:
         self._owner = owner
-        self._filter = filter
-        self._split = None
+        self._filters = filters
+        # One string view anywhere in a schema turns off all of DuckDB's filter pushdown.
         self._schema = without_views(owner.schema)
+        super().__init__(self._schema, [_refusing_dataset(self._schema)])
 
     @property
     def schema(self) -> pa.Schema:
@@ -173,19 +188,22 @@ class SplitDataset(_Part, ds.Dataset):  # type: ignore[misc]
     def to_batches(self, *arguments: Any, **options: Any) -> Iterator[pa.RecordBatch]:
         return self._scanner(*arguments, **options).to_batches()
 
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._scanner().__arrow_c_stream__(requested_schema)
+
     def get_fragments(self, filter: Filter | None = None) -> Iterator[SplitFragment]:
         """Returns every split: one that `filter` rules out is pruned when it is scanned."""
-        # DataFusion cannot plan a scan of no partitions.
-        return (SplitFragment(self, split) for split in self._owner.splits() or [(0, 0)])
+        # DataFusion spells its SQL as pyarrow expressions word for word. Read as pyarrow reads
+        # them, NOT IN would keep nulls and > would lose NaNs. Nothing else tells its filters apart.
+        sql_rules = _is_datafusion(sys._getframe().f_back)
+        # It also cannot plan a scan of no partitions.
+        return (SplitFragment(self, split, sql_rules) for split in self._owner.splits() or [(0, 0)])
 
     _get_fragments = get_fragments
 
-    def filter(self, expression: pc.Expression) -> SplitDataset:
-        if not isinstance(expression, pc.Expression):
-            raise _arguments.wrong_type("expression", "a pyarrow expression", expression)
-        return SplitDataset(self._owner, self._narrowed(expression))
-
-    _with_filter_attached = filter
+    def filter(self, expression: Filter) -> SplitDataset:
+        _arguments.expression("expression", expression)
+        return SplitDataset(self._owner, (*self._filters, expression))
 
     def replace_schema(self, schema: pa.Schema) -> SplitDataset:
         if schema != self._schema:
@@ -201,18 +219,17 @@ class SplitDataset(_Part, ds.Dataset):  # type: ignore[misc]
     def join_asof(self, right_dataset: Any, *arguments: Any, **options: Any) -> ds.Dataset:
         return _in_memory(self).join_asof(_in_memory(right_dataset), *arguments, **options)
 
-    def _scanner_options(self, options: object = None) -> NoReturn:
-        """pyarrow asks for these just before it reaches for the native dataset."""
+    def _refuse(self, *arguments: object) -> NoReturn:
         raise UnsupportedError(
             "pyarrow's own engine cannot scan this dataset; pass it dataset.scanner().to_reader()"
         )
 
-    @property
-    def _scan_options(self) -> NoReturn:
-        self._scanner_options()
+    # pyarrow asks for one of these before it uses the native dataset.
+    _scanner_options = _with_filter_attached = _refuse
+    _scan_options = children = property(_refuse)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return SplitDataset, (self._owner, self._filter)
+        return SplitDataset, (self._owner, self._filters)
 
     def __setstate__(self, state: object) -> NoReturn:
         raise UnsupportedError("a dataset cannot be changed")
@@ -224,43 +241,13 @@ def _in_memory(dataset: Any) -> Any:
     return ds.dataset(dataset.to_table()) if isinstance(dataset, SplitDataset) else dataset
 
 
-def without_views(schema: pa.Schema) -> pa.Schema:
-    """One string view anywhere in a schema turns off all of DuckDB's filter pushdown."""
-    return pa.schema(map(_field_without_views, schema), schema.metadata)
+def _refusing_dataset(schema: pa.Schema) -> ds.Dataset:
+    """A native dataset of one file that is not there, so that scanning it raises."""
+    name = "pyarrow cannot scan a Wimble dataset by itself; use scanner().to_reader()"
+    nowhere = fs.SubTreeFileSystem(os.devnull, fs.LocalFileSystem())
+    return ds.FileSystemDataset.from_paths([name], schema, ds.IpcFileFormat(), nowhere)
 
 
-def _field_without_views(field: pa.Field) -> pa.Field:
-    return field.with_type(_type_without_views(field.type))
-
-
-def _type_without_views(type_: pa.DataType) -> pa.DataType:
-    if type_ == pa.string_view():
-        return pa.string()
-    if type_ == pa.binary_view():
-        return pa.binary()
-    if isinstance(type_, pa.BaseExtensionType):
-        storage = _type_without_views(type_.storage_type)
-        if storage == type_.storage_type:
-            return type_
-        return pa.json_(storage) if type_.extension_name == "arrow.json" else storage
-    if pa.types.is_dictionary(type_):
-        return pa.dictionary(type_.index_type, _type_without_views(type_.value_type), type_.ordered)
-    if pa.types.is_run_end_encoded(type_):
-        return pa.run_end_encoded(type_.run_end_type, _type_without_views(type_.value_type))
-    if pa.types.is_struct(type_):
-        return pa.struct([_field_without_views(field) for field in type_])
-    if pa.types.is_map(type_):
-        key, item = _field_without_views(type_.key_field), _field_without_views(type_.item_field)
-        return pa.map_(key, item, type_.keys_sorted)
-    if pa.types.is_fixed_size_list(type_):
-        return pa.list_(_field_without_views(type_.value_field), type_.list_size)
-    make_list = _LIST_MAKERS.get(type(type_))
-    return make_list(_field_without_views(type_.value_field)) if make_list else type_
-
-
-_LIST_MAKERS = {
-    pa.ListType: pa.list_,
-    pa.LargeListType: pa.large_list,
-    pa.ListViewType: pa.list_view,
-    pa.LargeListViewType: pa.large_list_view,
-}
+def _is_datafusion(caller: FrameType | None) -> bool:
+    """It calls from its own module, or from threads that run no Python code."""
+    return caller is None or caller.f_globals.get("__name__", "").startswith("datafusion.")

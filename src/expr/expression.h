@@ -19,6 +19,13 @@ ExpressionPtr ParseSql(std::string_view text);
 // meaning, where that differs from SQL's.
 ExpressionPtr ParseArrowExpression(Bytes ipc_file);
 
+// For an engine that spells its SQL as a pyarrow expression: comparisons put NaN above all numbers,
+// and is_in is null where IN is.
+ExpressionPtr WithSqlRules(const Expression& expression);
+
+// `left AND right`. Each keeps its own meaning.
+ExpressionPtr Conjunction(ExpressionPtr left, ExpressionPtr right);
+
 // The column with exactly this name, or else the struct field at this dotted path.
 ExpressionPtr ColumnReference(std::string name);
 

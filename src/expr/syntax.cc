@@ -18,6 +18,12 @@ ExpressionPtr MakeExpression(Expression expression) {
   return std::make_shared<const Expression>(std::move(expression));
 }
 
+ExpressionPtr Conjunction(ExpressionPtr left, ExpressionPtr right) {
+  return MakeExpression({.kind = Expression::Kind::kCall,
+                         .name = "AND",
+                         .arguments = {std::move(left), std::move(right)}});
+}
+
 ExpressionPtr ColumnReference(std::string name) {
   return MakeExpression({.kind = Expression::Kind::kDottedPath, .name = std::move(name)});
 }

@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.dataset as ds
 import pytest
+from pyarrow import acero
 
 import trips
 import wimble
@@ -55,7 +56,7 @@ def scans(monkeypatch):
 def run_duckdb(source, sql):
     with duckdb.connect() as connection:
         connection.register("trips", source)
-        return connection.execute(sql).to_arrow_table()
+        return connection.sql(sql).to_arrow_table()
 
 
 def run_datafusion(source, sql):
@@ -86,7 +87,9 @@ class TestSqlEngines:
             "SELECT count(*) FROM trips",
             "SELECT count(*) FROM trips WHERE paid",
             "SELECT vendor, sum(fare) FROM trips WHERE note LIKE '%1 of%' GROUP BY 1 ORDER BY 1",
-            "SELECT id FROM trips WHERE place['x'] = 3 AND tip > 19 ORDER BY id",
+            # DataFusion would see the values that the table hides beneath a null struct.
+            "SELECT id FROM trips WHERE place['x'] = 3 AND place IS NOT NULL ORDER BY id",
+            "SELECT id FROM trips WHERE tip > 19 ORDER BY id",
             "SELECT id FROM trips WHERE \"at\" < TIMESTAMP '2023-11-16 00:00:00' ORDER BY id",
             "SELECT count(*) FROM trips WHERE riders NOT IN (1, 2, 3, 5)",
             "SELECT * FROM trips WHERE id < 200 ORDER BY id LIMIT 50",
@@ -124,8 +127,8 @@ class TestDataset:
     def test_every_inherited_member_is_overridden(self, file):
         harmless = {"__new__", "__doc__", "__pyx_vtable__"}
         kinds = type(file.to_dataset()).__mro__
-        ours = {name for kind in kinds[: kinds.index(ds.Dataset)] for name in vars(kind)}
-        assert vars(ds.Dataset).keys() - harmless <= ours
+        ours = {name for kind in kinds[: kinds.index(ds.UnionDataset)] for name in vars(kind)}
+        assert {*vars(ds.Dataset), *vars(ds.UnionDataset)} - harmless <= ours
 
     def test_no_view_at_any_depth(self, tmp_path):
         def table(text, binary):
@@ -180,10 +183,25 @@ class TestDataset:
         for call in (
             lambda: ds.Scanner.from_dataset(dataset),
             lambda: ds.dataset([dataset, dataset]),
+            lambda: ds.UnionDataset(dataset.schema, [dataset]),
+            lambda: acero.ScanNodeOptions(dataset),
             lambda: ds.dataset(pa.table({"id": [1]})).join(dataset, "id"),
         ):
             with pytest.raises(wimble.UnsupportedError):
                 call()
+
+    def test_what_reaches_the_native_dataset_raises_rather_than_finding_no_rows(self, file):
+        dataset = file.to_dataset()
+        for call in (
+            lambda: ds.FilteredDataset(dataset, pc.field("paid")).to_table(),
+            lambda: next(ds.Dataset._get_fragments(dataset, None)).to_table(),
+        ):
+            with pytest.raises(OSError, match="to_reader"):
+                call()
+
+    def test_pyarrow_writes_it_out(self, file, tmp_path):
+        ds.write_dataset(file.to_dataset().filter("id < 99"), tmp_path, format="ipc")
+        assert_same_rows(ds.dataset(tmp_path, format="ipc").to_table(), trips.plain_table()[:99])
 
 
 col = pl.col

@@ -14,11 +14,18 @@ from wimble.cli.terminal import printable
 from wimble.errors import Error
 
 
+class _WithoutPandas:
+    """Wherever pandas is installed pyarrow imports it, which takes longer than most commands do."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("the command line does without pandas", name=name)
+
+
 def main() -> NoReturn:
     # Leaving through an exception removes a half-written output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-    # Wherever pandas is installed pyarrow imports it, which takes longer than most commands do.
-    sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+    sys.meta_path.insert(0, _WithoutPandas())
     sys.exit(run(sys.argv[1:]))
 
 

@@ -13,6 +13,7 @@ import pyarrow as pa
 
 import wimble
 from wimble import _config
+from wimble._views import field_without_views
 
 _BATCH_BYTES = 8 << 20
 _BATCH_ROWS = 16_384
@@ -76,6 +77,11 @@ def read_jsonl(path: str) -> Rows:
 def write_parquet(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     import pyarrow.parquet as pq
 
+    # pyarrow's writer fails on a view within a struct or a list.
+    plain = [field_without_views(field) if field.type.num_fields else field for field in schema]
+    if plain != list(schema):
+        schema = pa.schema(plain, schema.metadata)
+        batches = (batch.cast(schema) for batch in batches)
     with pq.ParquetWriter(out, schema, compression="zstd") as writer:
         group, size_bytes = [], 0
         for batch in batches:
