@@ -36,6 +36,7 @@ struct ArrayParser::Segment {
   std::span<const std::string_view> array_ids;
   std::vector<SegmentBuffer> buffers;
   mutable uint64_t node_count = 0;
+  mutable uint64_t bytes_held = 0;
 
   NodePtr Parse(const fb::ArrayNode& node, DType dtype, uint64_t length, Outline* outline) const {
     if (node.id() >= array_ids.size()) throw CorruptError("an array has no encoding");
@@ -80,12 +81,21 @@ NumberType ArrayParser::RequireIntegers() const {
   return RequireNumbers();
 }
 
-Bytes ArrayParser::raw_metadata() const { return BytesOf(node_.metadata()); }
+Bytes ArrayParser::raw_metadata() const {
+  return other_metadata_.value_or(BytesOf(node_.metadata()));
+}
 
-size_t ArrayParser::buffers_left() const { return SizeOf(node_.buffers()) - buffers_taken_; }
+size_t ArrayParser::buffers_left() const {
+  return SizeOf(node_.buffers()) - buffers_taken_ + other_buffers_.size();
+}
 
 SegmentBuffer ArrayParser::NextBuffer() {
   Require(buffers_left() != 0, "has too few buffers");
+  if (!other_buffers_.empty()) {
+    const Buffer& bytes = std::exchange(other_buffers_, other_buffers_.subspan(1))[0];
+    segment_.bytes_held += bytes.size();
+    return {file(), {}, {0, bytes.size()}, bytes};
+  }
   const uint16_t index = node_.buffers()->Get(buffers_taken_++);
   Require(index < segment_.buffers.size(), "refers to a buffer that does not exist");
   if (outline_ != nullptr) outline_->own_bytes += segment_.buffers[index].size();
@@ -123,6 +133,15 @@ NodePtr ArrayParser::NextValidity(size_t others) {
   return NextChild("validity", {MakeType(TypeId::kBool)}, length_);
 }
 
+NodePtr ArrayParser::ParseAs(std::string_view id, Bytes metadata, std::span<const Buffer> buffers) {
+  const ParseFunction parse = FindEncoding(id);
+  if (parse == nullptr) throw UnsupportedError("the encoding {} is not supported", id);
+  Require(buffers_left() == 0, "has too many buffers");
+  other_metadata_ = metadata;
+  other_buffers_ = buffers;
+  return parse(*this);
+}
+
 ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& region,
                            std::span<const std::string_view> array_ids, const DType& dtype,
                            uint64_t length, Outline* outline) {
@@ -154,7 +173,7 @@ ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& r
     segment.buffers.emplace_back(file, region, range, in_tail(range));
   }
   NodePtr root = segment.Parse(*array.root(), dtype, length, outline);
-  return {std::move(root), tail.size() + segment.node_count * kNodeFootprint};
+  return {std::move(root), tail.size() + segment.bytes_held + segment.node_count * kNodeFootprint};
 }
 
 }  // namespace wimble::vortex

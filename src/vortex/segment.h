@@ -88,6 +88,9 @@ class ArrayParser {
   // Null unless there are more children left than `others`.
   NodePtr NextValidity(size_t others = 0);
 
+  // Gives the children to the encoding `id`, with metadata and buffers in place of the node's own.
+  NodePtr ParseAs(std::string_view id, Bytes metadata, std::span<const Buffer> buffers);
+
  private:
   friend struct Segment;
 
@@ -98,6 +101,8 @@ class ArrayParser {
   Outline* outline_;
   uint32_t buffers_taken_ = 0;
   uint32_t children_taken_ = 0;
+  std::optional<Bytes> other_metadata_;  // These two are ParseAs's.
+  std::span<const Buffer> other_buffers_;
 };
 
 struct ParsedSegment {
