@@ -117,9 +117,17 @@ std::optional<ExtensionDType> ToExtension(const Field& stored) {
 
 Field VariantField(bool nullable) {
   const TypePtr& binary = MakeType(TypeId::kBinaryView);
-  return Named({.type = MakeStructType({{"metadata", binary, false}, {"value", binary, true}}),
-                .nullable = nullable},
-               kVariantExtension);
+  return Named(
+      {.type = MakeStructType({{"metadata", binary}, {"value", binary}}), .nullable = nullable},
+      kVariantExtension);
+}
+
+bool IsVariantStorage(const Type& type) {
+  const auto is_binary = [](const Field& field) {
+    return field.type->is_text() && !field.type->is_utf8();
+  };
+  return type.id == TypeId::kStruct && type.children.size() == 2 && is_binary(type.children[0]) &&
+         is_binary(type.children[1]);
 }
 
 }  // namespace wimble::vortex

@@ -33,5 +33,7 @@ std::optional<ExtensionDType> ToExtension(const Field& stored);
 
 // The stored field of the variant dtype.
 Field VariantField(bool nullable);
+// Whether it is laid out as that field's type is.
+bool IsVariantStorage(const Type& type);
 
 }  // namespace wimble::vortex

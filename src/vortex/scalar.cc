@@ -5,6 +5,9 @@
 #include "array/text_builder.h"
 #include "array/utf8.h"
 #include "base/protobuf.h"
+#include "vortex/dtype.h"
+#include "vortex/extension_types.h"
+#include "vortex/variant_writer.h"
 
 namespace wimble::vortex {
 namespace {
@@ -60,9 +63,44 @@ void AppendNumber(const Message& scalar, FixedBuilder& out) {
   CopyBytes(out.Extend(1), &bits, number.width);
 }
 
+void WriteAsVariant(const Field& field, Bytes bytes, size_t depth, VariantWriter& out,
+                    Memory& memory) {
+  if (depth > kMaxTypeDepth)
+    throw LimitError("a scalar is nested more than {} deep", kMaxTypeDepth);
+  const Message scalar(bytes);
+  const Type& type = *field.type;
+  if (scalar.LastField() == kNull) return out.AppendNull();
+  if (scalar.LastField() == kVariant) {
+    const Message typed(scalar.Blob(kVariant));
+    return WriteAsVariant(ParseDTypeMessage(typed.Blob(1)), typed.Blob(2), depth + 1, out, memory);
+  }
+  if (type.shape() < Shape::kList || field.extension() == kUuidExtension) {
+    return out.AppendPrimitive(field, ParseScalar(bytes, field.type, memory), 0);
+  }
+  const bool is_object = type.id == TypeId::kStruct;
+  const std::vector<Bytes> parts = Message(scalar.Blob(kList)).Blobs(1);
+  if (scalar.LastField() != kList || (is_object && parts.size() != type.children.size())) {
+    ThrowMismatch(type);
+  }
+  const auto start = out.mark();
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const Field& member = type.children[is_object ? i : 0];
+    const auto own = out.mark();
+    WriteAsVariant(member, parts[i], depth + 1, out, memory);
+    is_object ? out.EndField(own, member.name) : out.EndElement(own);
+  }
+  is_object ? out.EndObject(start) : out.EndArray(start);
+}
+
+void AppendVariant(Bytes scalar, StructBuilder& out) {
+  VariantWriter writer(out.memory());
+  writer.Start(VariantWriter::kNoKeys);
+  WriteAsVariant(VariantField(true), scalar, 0, writer, out.memory());
+  writer.Finish(out);
+}
+
 void AppendNested(const Message& scalar, Builder& out) {
   const Type& type = *out.type();
-  if (scalar.LastField() == kVariant) throw UnsupportedError("a constant variant is not supported");
   if (scalar.LastField() != kList) ThrowMismatch(type);
   const std::vector<Bytes> parts = Message(scalar.Blob(kList)).Blobs(1);
   if (type.shape() == Shape::kStruct) {
@@ -125,6 +163,8 @@ void AppendScalar(Bytes bytes, Builder& out) {
     if (type.is_utf8() && !IsUtf8(text)) throw CorruptError("a string is not UTF-8");
     return out.As<TextBuilder>().AppendString(AsText(text));
   }
+  if (field == kVariant && IsVariantStorage(type))
+    return AppendVariant(bytes, out.As<StructBuilder>());
   if (type.shape() < Shape::kList) ThrowMismatch(type);
   AppendNested(scalar, out);
 }

@@ -3,7 +3,7 @@
 //
 //   1 null   2 bool   3 signed (zigzag)   4 unsigned   5 f32   6 f64   7 utf8
 //   8 binary, or a decimal in two's complement   9 a list, struct or map: {1 repeated scalar}
-//   10 the bits of an f16   11 a variant
+//   10 the bits of an f16   11 a variant: {1 a dtype, 2 a scalar of it}
 #pragma once
 
 #include <string>

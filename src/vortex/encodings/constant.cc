@@ -66,6 +66,11 @@ NodePtr ParseConstant(ArrayParser& in) {
                                         std::string(AsText(scalar.bytes())));
 }
 
+NodePtr MakeAllNull(TypePtr type, uint64_t length) {
+  return std::make_shared<ConstantNode>(DType{std::move(type), true}, length,
+                                        SerializeNullScalar());
+}
+
 template <>
 NodePtr Parse<"vortex.constant">(ArrayParser& in) {
   return ParseConstant(in);
@@ -74,8 +79,7 @@ NodePtr Parse<"vortex.constant">(ArrayParser& in) {
 template <>
 NodePtr Parse<"vortex.null">(ArrayParser& in) {
   in.RequireType(in.type().id == TypeId::kNull);
-  return std::make_shared<ConstantNode>(DType{in.dtype().type, true}, in.length(),
-                                        SerializeNullScalar());
+  return MakeAllNull(in.dtype().type, in.length());
 }
 
 Encoded wire::Null(uint64_t length) { return {"vortex.null", length}; }

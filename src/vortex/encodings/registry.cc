@@ -53,7 +53,10 @@ constexpr std::array kEncodings{
     kEntry<"vortex.widen">,
     kEntry<"vortex.zigzag">,
     kEntry<"vortex.zstd">,
+    kEntry<"vortex.zstd_buffers">,
 };
+
+static_assert(std::ranges::is_sorted(kEncodings, {}, &Entry::id));
 
 }  // namespace
 
@@ -62,6 +65,13 @@ ParseFunction FindEncoding(std::string_view id) {
     if (entry.id == id) return entry.parse;
   }
   return nullptr;
+}
+
+std::vector<std::string_view> EncodingIds() {
+  std::vector<std::string_view> ids;
+  ids.reserve(kEncodings.size());
+  for (const Entry& entry : kEncodings) ids.push_back(entry.id);
+  return ids;
 }
 
 }  // namespace wimble::vortex

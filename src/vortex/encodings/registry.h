@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <vector>
 
 #include "vortex/segment.h"
 
@@ -24,5 +25,8 @@ using ParseFunction = NodePtr (*)(ArrayParser&);
 
 // Null if the ID is unknown.
 ParseFunction FindEncoding(std::string_view id);
+
+// Sorted.
+std::vector<std::string_view> EncodingIds();
 
 }  // namespace wimble::vortex
