@@ -59,6 +59,12 @@ class FixedBuilder final : public Builder {
     length_ += count;
     return reinterpret_cast<T*>(bytes_.Extend(CheckedMultiply(count, width_)));
   }
+  // Where Extend(count) would put them.
+  template <class T = uint8_t>
+  T* Spare(uint64_t count) {
+    Reserve(count);
+    return reinterpret_cast<T*>(bytes_.end());
+  }
   // The last `count` rows, to rewrite.
   template <class T = uint8_t>
   T* Tail(uint64_t count) {

@@ -18,6 +18,12 @@ void ListBuilder::AppendLists(std::span<const RowRange> extents) {
   for (const RowRange& extent : extents) *to++ = end += extent.size();
 }
 
+void ListBuilder::AppendLists(std::span<const uint64_t> offsets) {
+  const uint64_t shift = offsets_.back() - offsets[0];
+  uint64_t* to = offsets_.Extend(offsets.size() - 1);
+  for (const uint64_t end : offsets.subspan(1)) *to++ = end + shift;
+}
+
 void ListBuilder::AppendBlanks(uint64_t count) {
   const uint64_t end = offsets_.back();
   std::fill_n(offsets_.Extend(count), count, end);

@@ -17,6 +17,8 @@ class ListBuilder final : public Builder {
   void AppendList(uint64_t size) { offsets_.Push(offsets_.back() + size); }
   // Appends a list of the size of each extent.
   void AppendLists(std::span<const RowRange> extents);
+  // Appends a list for each pair of neighbouring offsets.
+  void AppendLists(std::span<const uint64_t> offsets);
 
   uint64_t length() const override { return offsets_.size() - 1; }
   void Reserve(uint64_t count) override { offsets_.Reserve(offsets_.size() + count); }

@@ -54,7 +54,12 @@ class Rows {
     if (row <= all.begin) return 0;
     if (row >= all.end) return size_;
     if (is_range()) return row - base_;
-    return std::lower_bound(offsets_, offsets_ + size_, row - base_) - offsets_;
+    // Without branches, since the outcome of each step is a toss-up.
+    const uint32_t* first = offsets_;
+    for (uint64_t left = size_; left > 1; left -= left / 2) {
+      first += first[left / 2 - 1] < row - base_ ? left / 2 : 0;
+    }
+    return first - offsets_;
   }
 
   Rows Slice(uint64_t position, uint64_t count) const {

@@ -7,23 +7,32 @@
 // An extent with nothing in it is idle, and serves any size class. The newest idle extents stay as
 // they are. Older ones are offered to the kernel, which takes them only if it runs short, and are
 // unmapped by a later call once they have gone unused for a while.
+//
+// Slabs and warm extents have a home: the thread that took them. Whoever frees a buffer, it is
+// reused at home, since overwriting what lies in another core's cache is as slow as main memory.
 
 #include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <chrono>
 #include <cstdint>
 #include <cstdlib>
 #include <deque>
 #include <limits>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 #include "base/allocator.h"
 #include "base/bytes.h"
 #include "base/fork.h"
+
+#ifdef WIMBLE_SANITIZED
+#include <sanitizer/asan_interface.h>
+#endif
 
 namespace wimble {
 namespace {
@@ -39,6 +48,7 @@ constexpr size_t kSmallestBlock = std::numeric_limits<size_t>::max();  // ASan g
 constexpr size_t kSmallestBlock = size_t{32} << 10;
 #endif
 constexpr size_t kMostBlocksPerSlab = 128;
+constexpr size_t kHomes = 64;
 constexpr size_t kWarmIdleSize = size_t{64} << 20;
 constexpr auto kIdleLifetime = std::chrono::seconds(30);
 
@@ -47,6 +57,30 @@ size_t BlocksPerSlab(size_t size) {
   const size_t fit = kSlabSize / RoundUp(size, kBufferAlignment);
   const int dropped_bits = std::max(0, static_cast<int>(std::bit_width(fit)) - 3);
   return fit >> dropped_bits << dropped_bits;
+}
+
+// Aligned by hand, with the distance moved in the byte before: posix_memalign bypasses the heap's
+// per-thread cache, and fragments it.
+void* AllocateOnHeap(size_t size) {
+  auto* raw = static_cast<uint8_t*>(std::malloc(size + kBufferAlignment));
+  if (raw == nullptr) return nullptr;
+  const size_t lead = kBufferAlignment - reinterpret_cast<uintptr_t>(raw) % kBufferAlignment;
+  raw[lead - 1] = lead;
+#ifdef WIMBLE_SANITIZED
+  ASAN_POISON_MEMORY_REGION(raw + lead + size, kBufferAlignment - lead);
+#endif
+  return raw + lead;
+}
+
+void FreeOnHeap(void* bytes) {
+  auto* start = static_cast<uint8_t*>(bytes);
+  std::free(start - start[-1]);
+}
+
+size_t CallersHome() {
+  static std::atomic<size_t> threads{0};
+  thread_local const size_t home = threads++ % kHomes;
+  return home;
 }
 
 // Extents are aligned to kSlabSize, so that a block's address leads to its slab.
@@ -70,17 +104,15 @@ class BufferPool final : public Allocator {
   ~BufferPool() override { LimitIdle(0); }
 
   void* Allocate(size_t size) override {
-    if (size < kSmallestBlock) {
-      void* bytes = nullptr;
-      return posix_memalign(&bytes, kBufferAlignment, size) == 0 ? bytes : nullptr;
-    }
+    if (size < kSmallestBlock) return AllocateOnHeap(size);
+    const size_t home = CallersHome();
     const std::lock_guard guard(mutex_);
-    if (size > kLargestBlock) return TakeExtent(RoundUp(size, kHugePageSize));
-    return TakeBlock(BlocksPerSlab(size));
+    if (size > kLargestBlock) return TakeExtent(RoundUp(size, kHugePageSize), home);
+    return TakeBlock(BlocksPerSlab(size), home);
   }
 
   void Free(void* bytes, size_t size) noexcept override {
-    if (size < kSmallestBlock) return std::free(bytes);
+    if (size < kSmallestBlock) return FreeOnHeap(bytes);
     const std::lock_guard guard(mutex_);
     auto* start = static_cast<uint8_t*>(bytes);
     if (size > kLargestBlock) return Retire(start, RoundUp(size, kHugePageSize));
@@ -97,8 +129,14 @@ class BufferPool final : public Allocator {
   struct IdleExtent {
     uint8_t* start;
     size_t size;
+    size_t home;
     Clock::time_point since;
   };
+  struct ExtentUse {
+    size_t home = 0;
+    size_t blocks = 0;  // In use, if it is a slab.
+  };
+  using FreeBlocks = std::array<std::vector<uint8_t*>, kMostBlocksPerSlab + 1>;  // By size class.
 
   // Extents by age, oldest first.
   struct IdleList {
@@ -115,9 +153,10 @@ class BufferPool final : public Allocator {
       size_bytes -= extent.size;
       return extent;
     }
-    uint8_t* TakeNewest(size_t size) {
-      const auto found = std::find_if(extents.rbegin(), extents.rend(),
-                                      [&](const IdleExtent& idle) { return idle.size == size; });
+    uint8_t* TakeNewest(size_t size, std::optional<size_t> home = std::nullopt) {
+      const auto found = std::find_if(extents.rbegin(), extents.rend(), [&](const auto& idle) {
+        return idle.size == size && idle.home == home.value_or(idle.home);
+      });
       if (found == extents.rend()) return nullptr;
       uint8_t* start = found->start;
       extents.erase(std::next(found).base());
@@ -131,32 +170,40 @@ class BufferPool final : public Allocator {
   }
 
   // The block freed last goes out first, while it is still in the processor's cache.
-  uint8_t* TakeBlock(size_t blocks_per_slab) {
-    std::vector<uint8_t*>& free_blocks = free_blocks_[blocks_per_slab];
+  uint8_t* TakeBlock(size_t blocks_per_slab, size_t home) {
+    std::vector<uint8_t*>& free_blocks = free_blocks_[home][blocks_per_slab];
     if (free_blocks.empty()) {
-      uint8_t* slab = TakeExtent(kSlabSize);
+      uint8_t* slab = TakeExtent(kSlabSize, home);
       if (slab == nullptr) return nullptr;
       const size_t stride = kSlabSize / blocks_per_slab / kBufferAlignment * kBufferAlignment;
       for (size_t i = blocks_per_slab; i-- > 0;) free_blocks.push_back(slab + i * stride);
     }
     uint8_t* block = free_blocks.back();
     free_blocks.pop_back();
-    ++blocks_in_use_[SlabOf(block)];
+    ++uses_[SlabOf(block)].blocks;
     return block;
   }
 
   void ReturnBlock(uint8_t* block, size_t blocks_per_slab) {
-    std::vector<uint8_t*>& free_blocks = free_blocks_[blocks_per_slab];
-    free_blocks.push_back(block);
     uint8_t* slab = SlabOf(block);
-    if (--blocks_in_use_[slab] != 0) return;
+    ExtentUse& use = uses_[slab];
+    std::vector<uint8_t*>& free_blocks = free_blocks_[use.home][blocks_per_slab];
+    free_blocks.push_back(block);
+    if (--use.blocks != 0) return;
     std::erase_if(free_blocks, [&](uint8_t* other) { return SlabOf(other) == slab; });
     Retire(slab, kSlabSize);
   }
 
-  uint8_t* TakeExtent(size_t size) {
-    if (uint8_t* start = warm_.TakeNewest(size)) return start;
-    if (uint8_t* start = offered_.TakeNewest(size)) return start;
+  uint8_t* TakeExtent(size_t size, size_t home) {
+    uint8_t* start = warm_.TakeNewest(size, home);
+    if (start == nullptr) start = offered_.TakeNewest(size);
+    if (start == nullptr && warm_.size_bytes > kWarmIdleSize / 2) start = warm_.TakeNewest(size);
+    if (start == nullptr) start = MapInPlaceOfOffered(size);
+    if (start != nullptr) uses_[start] = {home};
+    return start;
+  }
+
+  uint8_t* MapInPlaceOfOffered(size_t size) {
     // Give up as much of what does not fit, so that the pool never outgrows its peak use.
     for (size_t unmapped = 0; unmapped < size && !offered_.extents.empty();) {
       unmapped += UnmapOldest(offered_);
@@ -165,7 +212,7 @@ class BufferPool final : public Allocator {
   }
 
   void Retire(uint8_t* start, size_t size) {
-    warm_.PushNewest({start, size, Clock::now()});
+    warm_.PushNewest({start, size, uses_[start].home, Clock::now()});
     Trim();
   }
 
@@ -185,13 +232,13 @@ class BufferPool final : public Allocator {
   size_t UnmapOldest(IdleList& list) {
     const IdleExtent extent = list.PopOldest();
     munmap(extent.start, extent.size);
-    blocks_in_use_.erase(extent.start);
+    uses_.erase(extent.start);
     return extent.size;
   }
 
   ForkSafeMutex mutex_;
-  std::array<std::vector<uint8_t*>, kMostBlocksPerSlab + 1> free_blocks_;  // By size class.
-  std::unordered_map<uint8_t*, size_t> blocks_in_use_;                     // By slab.
+  std::unordered_map<size_t, FreeBlocks> free_blocks_;  // By home.
+  std::unordered_map<uint8_t*, ExtentUse> uses_;
   IdleList warm_;
   IdleList offered_;
   size_t idle_limit_ = std::numeric_limits<size_t>::max();

@@ -22,6 +22,10 @@ struct MaskKernels {
   // Bit i becomes bit picks[i] of `table`, which is padded.
   void (*pick)(const uint8_t* table, const uint32_t* picks, size_t count, uint64_t* bits);
 
+  // The same for the low bytes of codes of up to 8 bytes, and a table of 32 readable bytes.
+  void (*pick_few)(const uint8_t* table, size_t width, const void* codes, size_t count,
+                   uint64_t* bits);
+
   // The number of set bits among the first `count` of `bits`, which is padded.
   uint64_t (*count)(const uint8_t* bits, uint64_t count);
 

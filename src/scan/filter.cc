@@ -15,6 +15,7 @@ constexpr float kEqualTextGuess = 1;
 constexpr float kOtherGuess = 5;
 // What it adds to pick a row out by its index, rather than test it with its neighbours.
 constexpr float kPickNanos = 2;
+constexpr float kVectorNanos = 1;
 
 }  // namespace
 
@@ -130,9 +131,11 @@ bool Filter::WholeRangeIsCheaper(const Term& term, const Selection& selection) c
   const float density =
       static_cast<float>(selection.count()) / static_cast<float>(selection.range().size());
   const float cost = Cost(term);
+  if (density < 1.0F / 64) return false;
+  // A test on vectors costs little beyond fetching and unpacking, which picking would do too.
   // The first timings include loading dictionaries and the like, so a few are taken.
-  const uint32_t timings_wanted = cost < kOtherGuess ? 3 : 1;
-  if (experience_[term.number].timings < timings_wanted && density > 1.0F / 64) return true;
+  const uint32_t timings_wanted = cost < kOtherGuess ? 3 : 0;
+  if (cost < kVectorNanos || experience_[term.number].timings < timings_wanted) return true;
   return cost < density * (cost + kPickNanos);
 }
 

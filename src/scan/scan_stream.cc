@@ -12,6 +12,9 @@ constexpr uint64_t kMaxPieceRows = uint64_t{1} << 30;
 // A split of very wide rows is cut to about this size, though not below kMinPieceRows.
 constexpr uint64_t kLargePieceSize = uint64_t{64} << 20;
 constexpr uint64_t kMinPieceRows = 1024;
+// Smaller batches than these cost more to hand over than the cache saves.
+constexpr uint64_t kCachedPieceSize = uint64_t{4} << 20;
+constexpr uint64_t kMinCachedPieceRows = 8192;
 
 // Until a batch has been seen.
 uint64_t GuessRowSize(const Type& type) {
@@ -36,7 +39,7 @@ ScanStream::ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& r
       max_window_(2 * plan_->ThreadsOf(run) - 1),
       window_(max_window_),
       max_piece_rows_(kMaxPieceRows),
-      row_size_(yield == Yield::kRows ? GuessRowSize(*schema().type) + 1 : 1),
+      row_size_(yield != Yield::kCounts ? GuessRowSize(*schema().type) + 1 : 1),
       rows_to_return_(plan_->options().limit.value_or(kNoLimit)),
       results_(plan_->context(), *stop_, plan_->ThreadsOf(run)) {
   if (plan_->filter() != nullptr) {
@@ -82,7 +85,10 @@ std::optional<ScanStream::Piece> ScanStream::NextPiece() {
   // All the pieces in flight may take half the budget, which leaves the rest to their decoders.
   const uint64_t size =
       std::min(kLargePieceSize, plan_->context().memory().limit() / 2 / max_window_);
-  const uint64_t most_rows = std::min(max_piece_rows_, std::max(kMinPieceRows, size / row_size_));
+  uint64_t most_rows = std::min(max_piece_rows_, std::max(kMinPieceRows, size / row_size_));
+  if (yield_ == Yield::kRowsToPass && plan_->filter() == nullptr && !plan_->traits().remote) {
+    most_rows = std::min(most_rows, std::max(kMinCachedPieceRows, kCachedPieceSize / row_size_));
+  }
   Piece piece = postponed_.front();
   piece.rows.end =
       piece.rows.begin + CeilDiv(piece.rows.size(), CeilDiv(piece.rows.size(), most_rows));
@@ -114,7 +120,7 @@ Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
   }
 
   Array batch{.length = std::min(selection.count(), most_rows)};
-  if (yield_ == Yield::kRows && batch.length != 0) {
+  if (yield_ != Yield::kCounts && batch.length != 0) {
     const Projection& projection = plan_->projection();
     const Rows rows = selection.rows().Slice(0, batch.length);
     inputs.Fetch(projection.inputs(), rows, reads);
@@ -141,7 +147,7 @@ std::optional<Array> ScanStream::NextResult() {
       const uint64_t scanned = in_flight_.front().rows.size();
       in_flight_.pop_front();
       window_ = std::min(window_ + 1, max_window_);
-      if (result.length == scanned && yield_ == Yield::kRows)
+      if (result.length == scanned && yield_ != Yield::kCounts)
         row_size_ = result.size_bytes() / scanned + 1;
       return result;
     } catch (const LimitError&) {
@@ -172,10 +178,10 @@ std::optional<Array> ScanStream::NextBatch() {
 
   const uint64_t first = result_returned_;
   const uint64_t batch_size =
-      yield_ == Yield::kRows ? plan_->options().batch_size.value_or(kNoLimit) : kNoLimit;
+      yield_ != Yield::kCounts ? plan_->options().batch_size.value_or(kNoLimit) : kNoLimit;
   const uint64_t count = std::min({result_.length - first, rows_to_return_, batch_size});
-  Array batch = yield_ == Yield::kRows ? Slice(result_, first, count, plan_->context().memory())
-                                       : Array{.length = count};
+  Array batch = yield_ != Yield::kCounts ? Slice(result_, first, count, plan_->context().memory())
+                                         : Array{.length = count};
   result_returned_ += count;
   rows_to_return_ -= count;
   if (rows_to_return_ == 0) results_.Clear();

@@ -23,7 +23,11 @@ struct ScanCounts {
 // Rows that do not fit the budget, or one array, are tried again alone and then in halves.
 class ScanStream final : public BatchReader {
  public:
-  enum class Yield : uint8_t { kRows, kCounts };  // With kCounts, batches have only a length.
+  enum class Yield : uint8_t {
+    kRowsToKeep,
+    kRowsToPass,  // In batches small enough to stay in the processor's cache.
+    kCounts,      // Batches have only a length.
+  };
 
   // `counts` may be null.
   ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& run, Yield yield,

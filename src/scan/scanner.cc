@@ -14,12 +14,12 @@ Scanner::Scanner(std::shared_ptr<Context> context, std::shared_ptr<const Source>
 const Schema& Scanner::schema() const { return plan_->projection().schema(); }
 
 std::unique_ptr<BatchReader> Scanner::Read(const RunOptions& run) const {
-  return std::make_unique<ScanStream>(plan_, run, ScanStream::Yield::kRows);
+  return std::make_unique<ScanStream>(plan_, run, ScanStream::Yield::kRowsToPass);
 }
 
 std::vector<Array> Scanner::ReadAll(const RunOptions& run) const {
   std::vector<Array> batches;
-  ScanStream stream(plan_, run, ScanStream::Yield::kRows);
+  ScanStream stream(plan_, run, ScanStream::Yield::kRowsToKeep);
   while (std::optional<Array> batch = stream.Next())
     LeaveBudget(batches.emplace_back(*std::move(batch)));
   return batches;
@@ -63,7 +63,7 @@ std::string Scanner::Explain(const RunOptions& run) const {
 
 std::string Scanner::Analyze(const RunOptions& run) const {
   ScanCounts counts(plan_->filter() == nullptr ? 0 : plan_->filter()->term_count());
-  for (ScanStream stream(plan_, run, ScanStream::Yield::kRows, &counts); stream.Next();) {
+  for (ScanStream stream(plan_, run, ScanStream::Yield::kRowsToKeep, &counts); stream.Next();) {
   }
   return ExplainScan(*plan_, plan_->RangeOf(run), &counts);
 }

@@ -2,7 +2,6 @@
 
 #include <atomic>
 
-#include "array/flat_builders.h"
 #include "kernels/values.h"
 
 namespace wimble::vortex {
@@ -41,9 +40,11 @@ Validity Node::DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit
 
 void NumberNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const {
   auto& numbers = out.As<FixedBuilder>();
-  out.ApplyValidity(DecodeBlocks(reads, rows, [&](const void* values, size_t count) {
-    std::memcpy(numbers.Extend(count), values, count * numbers.width());
-  }));
+  const auto append = [&](const void* values, size_t count) {
+    void* place = numbers.Extend(count);
+    if (place != values) std::memcpy(place, values, count * numbers.width());
+  };
+  out.ApplyValidity(DecodeBlocks(reads, rows, {append, numbers}));
 }
 
 void VisitInBlocks(const uint8_t* values, size_t width, uint64_t count, BlockVisitor visit) {

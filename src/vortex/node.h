@@ -6,7 +6,7 @@
 #include <array>
 #include <memory>
 
-#include "array/builder.h"
+#include "array/flat_builders.h"
 #include "array/predicate.h"
 #include "base/function_ref.h"
 #include "io/read_set.h"
@@ -18,9 +18,6 @@ namespace wimble::vortex {
 class Node;
 using NodePtr = std::shared_ptr<const Node>;
 
-// Receives numbers in order, up to kBlockRows at a time, while they are in the first-level cache.
-using BlockVisitor = FunctionRef<void(const void* values, size_t count)>;
-
 // Room for one block of numbers of any primitive type.
 struct alignas(kBufferAlignment) Block {
   std::array<uint64_t, kBlockRows> words;
@@ -29,6 +26,28 @@ struct alignas(kBufferAlignment) Block {
   T* As() {
     return reinterpret_cast<T*>(words.data());
   }
+};
+
+// Receives numbers in order, up to kBlockRows at a time, while they are in the first-level cache.
+class BlockVisitor {
+ public:
+  template <class Visit>
+  BlockVisitor(const Visit& visit) : visit_(visit) {}  // NOLINT(google-explicit-constructor)
+  // For a visitor that appends to `destination`, and copies nothing that is there already.
+  BlockVisitor(FunctionRef<void(const void*, size_t)> visit, FixedBuilder& destination)
+      : visit_(visit), destination_(&destination) {}
+
+  void operator()(const void* values, size_t count) const { visit_(values, count); }
+
+  // Where best to make the next `count` values: in their final place if they have one.
+  template <class T = uint8_t>
+  T* Place(size_t count, Block& scratch) const {
+    return destination_ != nullptr ? destination_->Spare<T>(count) : scratch.As<T>();
+  }
+
+ private:
+  FunctionRef<void(const void* values, size_t count)> visit_;
+  FixedBuilder* destination_ = nullptr;
 };
 
 class Node {

@@ -68,6 +68,20 @@ TEST_P(MasksTest, PicksBits) {
   }
 }
 
+TEST_P(MasksTest, PicksBitsByTheLowByteOfACode) {
+  const std::vector<uint8_t> table = RandomBytes(32);
+  for (const size_t width : {1, 2, 4, 8}) {
+    for (const size_t count : kOddCounts) {
+      const std::vector<uint8_t> codes = RandomBytes(count * width);
+      std::vector<uint64_t> bits = WordsFor(count);
+      kernels().pick_few(table.data(), width, codes.data(), count, bits.data());
+      for (size_t i = 0; i < count; ++i) {
+        ASSERT_EQ(BitAt(bits.data(), i), BitAt(table.data(), codes[i * width]));
+      }
+    }
+  }
+}
+
 TEST_P(MasksTest, CountsOnlyTheBitsAskedFor) {
   const std::vector<uint8_t> bits = RandomBytes(40 + kBufferPadding);
   uint64_t expected = 0;

@@ -67,6 +67,69 @@ TEST_P(ValuesTest, ClampsAndReportsCodesBeyondTheTable) {
   }
 }
 
+TEST_P(ValuesTest, FindsTheGreatestAndAddsUpSizes) {
+  for (const size_t width : {1, 2, 4, 8}) {
+    for (const size_t count : kOddCounts) {
+      const std::vector<uint8_t> any = RandomBytes(count * width);
+      std::vector<uint8_t> small(count * width);
+      for (size_t i = 0; i < count; ++i) small[i * width] = any[i];
+      for (const std::vector<uint8_t>& sizes : {any, small}) {
+        std::vector<uint32_t> ends(count);
+        const uint64_t last = kernels().to_ends(width, sizes.data(), count, 7, ends.data());
+        UInt128 end = 7;
+        uint64_t greatest = 0;
+        for (size_t i = 0; i < count; ++i) {
+          greatest = std::max(greatest, ValueAt(sizes, width, i));
+          ASSERT_EQ(ends[i], static_cast<uint32_t>(end += ValueAt(sizes, width, i)));
+        }
+        ASSERT_TRUE(end >> 32 == 0 ? last == end : last >> 32 != 0);
+        ASSERT_EQ(kernels().greatest(width, sizes.data(), count), greatest);
+      }
+    }
+  }
+}
+
+TEST_P(ValuesTest, RepeatsRunsFromTheMiddleOfOne) {
+  for (const size_t width : {1, 2, 4, 8, 16}) {
+    const std::vector<uint8_t> values = RandomBytes(std::size(kOddCounts) * width);
+    std::vector<uint32_t> ends;
+    std::vector<uint8_t> expected;
+    for (const size_t count : kOddCounts) {
+      const uint8_t* value = &values[ends.size() * width];
+      for (size_t i = 0; i < count; ++i) expected.insert(expected.end(), value, value + width);
+      ends.push_back(50 + expected.size() / width);
+    }
+    expected.resize(expected.size() - 9 * width);
+    std::vector<uint8_t> out(expected.size() + kBufferPadding);
+    kernels().repeat(width, values.data(), ends.data(), 50, ends.back() - 9, out.data());
+    out.resize(expected.size());
+    ASSERT_EQ(out, expected) << width;
+  }
+}
+
+TEST_P(ValuesTest, PutsPartsTogether) {
+  const uint16_t table[8] = {1, 0x302, 0xFFFF, 4, 0x8000, 6, 7, 0x900};
+  for (const uint8_t width : {1, 2, 4, 8}) {
+    for (const size_t count : kOddCounts) {
+      const std::vector<uint8_t> values = RandomBytes(count * width);
+      std::vector<uint16_t> picked(count);
+      std::vector<uint8_t> joined(count * width);
+      std::vector<uint64_t> sums(count, 5);
+      const NumberType type{count % 2 == 0 ? NumberKind::kSigned : NumberKind::kUnsigned, width};
+      kernels().pick_of_eight(table, width, values.data(), count, picked.data());
+      kernels().multiply_add(type, values.data(), count, 86'400'000'000, sums.data(), sums.data());
+      if (width >= 4)
+        kernels().join_bits(width, picked.data(), 13, values.data(), count, joined.data());
+      for (size_t i = 0; i < count; ++i) {
+        const uint64_t value = ValueAt(values, width, i);
+        ASSERT_EQ(picked[i], table[value % 8]);
+        ASSERT_EQ(sums[i], static_cast<uint64_t>(LoadInteger(type, &value) * 86'400'000'000 + 5));
+        ASSERT_EQ(ValueAt(joined, width, i), width < 4 ? 0 : uint64_t{picked[i]} << 13 | value);
+      }
+    }
+  }
+}
+
 TEST_P(ValuesTest, ScalesWithARoundingAfterEachStep) {
   const auto check = [&]<class Integer, class Float>(Integer, Float first, Float second) {
     for (unsigned bits = 1; bits < 8 * sizeof(Integer); ++bits) {

@@ -81,6 +81,39 @@ void Pick(const uint8_t* table, const uint32_t* picks, size_t count, uint64_t* b
   });
 }
 
+// The table fits two vectors, so a shuffle looks up a whole vector of codes.
+uint64_t PickFewWord(const uint8_t* table, const uint8_t* codes) {
+  uint64_t word = 0;
+#if WIMBLE_HIGHWAY
+  constexpr auto kBytes = kTag<uint8_t>;
+  alignas(16) static constexpr uint8_t kBitOf[16] = {1, 2, 4, 8, 16, 32, 64, 128};
+  for (size_t at = 0; at < 64; at += kVectorSize) {
+    const auto code = hn::LoadU(kBytes, codes + at);
+    const auto place = hn::And(hn::ShiftRight<3>(code), hn::Set(kBytes, 15));
+    const auto byte =
+        hn::IfThenElse(hn::TestBit(code, hn::Set(kBytes, 128)),
+                       hn::TableLookupBytes(hn::LoadDup128(kBytes, table + 16), place),
+                       hn::TableLookupBytes(hn::LoadDup128(kBytes, table), place));
+    const auto bit =
+        hn::TableLookupBytes(hn::LoadDup128(kBytes, kBitOf), hn::And(code, hn::Set(kBytes, 7)));
+    word |= MaskBits<uint8_t>(hn::Eq(hn::And(byte, bit), bit)) << at;
+  }
+#else
+  for (size_t i = 64; i-- > 0;) word = 2 * word + (table[codes[i] / 8] >> (codes[i] % 8) & 1);
+#endif
+  return word;
+}
+
+void PickFew(const uint8_t* table, size_t width, const void* codes, size_t count, uint64_t* bits) {
+  VisitUnsigned(width, [&]<class T>(T) {
+    ForEachWord<T>(codes, count, bits, [&](const T* from) {
+      uint8_t narrow[64];
+      for (size_t i = 0; i < 64; ++i) narrow[i] = static_cast<uint8_t>(from[i]);
+      return PickFewWord(table, narrow);
+    });
+  });
+}
+
 uint64_t Count(const uint8_t* bits, uint64_t count) {
   uint64_t total = 0;
   for (; count >= 64; count -= 64, bits += 8) total += __builtin_popcountll(LoadAt<uint64_t>(bits));
@@ -150,6 +183,7 @@ const MaskKernels& KernelsFor<MaskKernels, WIMBLE_ISA>() {
   static constexpr MaskKernels kTable{.in_range = InRange,
                                       .in_float_range = InFloatRange,
                                       .pick = Pick,
+                                      .pick_few = PickFew,
                                       .count = Count,
                                       .to_indices = ToIndices};
   return kTable;

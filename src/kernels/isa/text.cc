@@ -106,13 +106,66 @@ struct ViewMasks {
   }
 };
 
+// Makes views eight at a time, and returns how many. Each starts as a reference, with the number of
+// bytes to keep from the text where its prefix will be; the text then covers that many.
+size_t MakeViewsByEight([[maybe_unused]] const uint8_t* text,
+                        [[maybe_unused]] const uint32_t* offsets, [[maybe_unused]] size_t count,
+                        [[maybe_unused]] uint32_t buffer, [[maybe_unused]] uint32_t base,
+                        [[maybe_unused]] uint8_t* out) {
+  size_t done = 0;
+#if WIMBLE_HIGHWAY && defined(__AVX2__)
+  const hn::CappedTag<int8_t, 16> one_view;
+  const hn::CappedTag<int8_t, 32> bytes;
+  const hn::CappedTag<int32_t, 8> words;
+  const hn::CappedTag<int64_t, 4> halves;
+  // Interleaving works within 16 bytes, so this order puts neighbouring views side by side.
+  alignas(32) static constexpr int32_t kOrder[] = {0, 2, 4, 6, 1, 3, 5, 7};
+  alignas(16) static constexpr int8_t kTextIndex[] = {99, 99, 99, 99, 0, 1, 2,  3,
+                                                      4,  5,  6,  7,  8, 9, 10, 11};
+  const auto order = hn::SetTableIndices(words, kOrder);
+  const auto text_index = hn::LoadDup128(bytes, kTextIndex);
+  const auto* signed_offsets = reinterpret_cast<const int32_t*>(offsets);
+  const auto* signed_text = reinterpret_cast<const int8_t*>(text);
+  for (; done + 8 <= count; done += 8) {
+    const auto begins = hn::TableLookupLanes(hn::LoadU(words, signed_offsets + done), order);
+    const auto ends = hn::TableLookupLanes(hn::LoadU(words, signed_offsets + done + 1), order);
+    const auto sizes = hn::Sub(ends, begins);
+    const auto is_long = hn::Gt(sizes, hn::Set(words, StringView::kMaxInline));
+    const auto kept = hn::IfThenElse(is_long, hn::Set(words, 4), sizes);
+    const auto buffers = hn::IfThenElseZero(is_long, hn::Set(words, buffer));
+    const auto places = hn::IfThenElseZero(is_long, hn::Add(begins, hn::Set(words, base)));
+    const auto store_two = [&](size_t at, auto references) {
+      const auto plain = hn::BitCast(bytes, references);
+      const auto own = hn::Combine(bytes, hn::LoadU(one_view, signed_text + offsets[at + 1]),
+                                   hn::LoadU(one_view, signed_text + offsets[at]));
+      const auto is_text = hn::Gt(hn::TableLookupBytes(plain, hn::Set(bytes, 4)), text_index);
+      hn::StoreU(hn::IfThenElse(is_text, hn::ShiftLeftBytes<4>(bytes, own), plain), bytes,
+                 reinterpret_cast<int8_t*>(out) + at * sizeof(StringView));
+    };
+    const auto store_four = [&](size_t at, auto fronts, auto backs) {
+      store_two(
+          at, hn::InterleaveLower(halves, hn::BitCast(halves, fronts), hn::BitCast(halves, backs)));
+      store_two(at + 2, hn::InterleaveUpper(halves, hn::BitCast(halves, fronts),
+                                            hn::BitCast(halves, backs)));
+    };
+    store_four(done, hn::InterleaveLower(words, sizes, kept),
+               hn::InterleaveLower(words, buffers, places));
+    store_four(done + 4, hn::InterleaveUpper(words, sizes, kept),
+               hn::InterleaveUpper(words, buffers, places));
+  }
+#endif
+  return done;
+}
+
 // Short and long strings mix unpredictably, so both forms are made, and masks choose.
 void MakeViews(const uint8_t* text, const uint32_t* offsets, size_t count, uint32_t buffer,
                uint32_t base, StringView* views) {
   static constexpr ViewMasks kMasks;
   const uint64_t origin = uint64_t{base} << 32 | buffer;
-  auto* out = reinterpret_cast<uint8_t*>(views);
-  for (size_t i = 0; i < count; ++i, out += sizeof(StringView)) {
+  size_t i =
+      MakeViewsByEight(text, offsets, count, buffer, base, reinterpret_cast<uint8_t*>(views));
+  for (auto* out = reinterpret_cast<uint8_t*>(views + i); i < count;
+       ++i, out += sizeof(StringView)) {
     const uint64_t offset = offsets[i];
     const uint32_t size = offsets[i + 1] - offset;
     const auto& mask = kMasks.of[size > StringView::kMaxInline ? StringView::kMaxInline + 1 : size];

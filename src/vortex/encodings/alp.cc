@@ -41,11 +41,12 @@ class AlpNode final : public NumberNode {
   Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
     Patcher patcher(reads, patches_, rows);
     const size_t width = number().width;
-    Block floats;
+    Block scratch;
     return integers_->Visit(reads, rows, [&](const void* integers, size_t count) {
-      Kernels<ValueKernels>().scale_to_float(width, integers, count, power_, inverse_, floats.As());
-      patcher.Apply(floats.As(), count);
-      visit(floats.As(), count);
+      void* floats = visit.Place(count, scratch);
+      Kernels<ValueKernels>().scale_to_float(width, integers, count, power_, inverse_, floats);
+      patcher.Apply(floats, count);
+      visit(floats, count);
     });
   }
 

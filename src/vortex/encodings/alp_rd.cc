@@ -27,39 +27,29 @@ class AlpRdNode final : public NumberNode {
 
  private:
   Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
+    const ValueKernels& kernels = Kernels<ValueKernels>();
+    const size_t code_width = left_codes_->number().width;
     Vec<uint16_t> left(reads.memory());
     left.Reserve(rows.size());
     Validity valid = left_codes_->Visit(reads, rows, [&](const void* codes, size_t count) {
-      uint16_t* parts = left.Extend(count);
-      Kernels<ValueKernels>().resize(left_codes_->number(), codes, count, sizeof(uint16_t), parts);
       // A code under a patch or a null may be anything.
-      const LeftDictionary dictionary = dictionary_;
-      for (size_t i = 0; i < count; ++i) parts[i] = dictionary[parts[i] % dictionary.size()];
+      kernels.pick_of_eight(dictionary_.data(), code_width, codes, count, left.Extend(count));
     });
     if (patches_) {
       const Patches::Hits hits = patches_->Find(reads, rows);
       const Vec<uint64_t> parts = ReadIndices(reads, patches_->values(), hits.patches.rows());
       for (size_t i = 0; i < parts.size(); ++i) left[hits.positions[i]] = parts[i];
     }
-    if (number().width == sizeof(float)) {
-      Join<uint32_t>(reads, rows, left.data(), visit);
-    } else {
-      Join<uint64_t>(reads, rows, left.data(), visit);
-    }
-    return valid;
-  }
-
-  template <class Bits>
-  void Join(ReadSet& reads, const Rows& rows, const uint16_t* left, BlockVisitor visit) const {
-    Block floats;
-    right_parts_->Visit(reads, rows, [&](const void* block, size_t count) {
-      const auto* right = static_cast<const Bits*>(block);
-      const uint16_t* own_left = std::exchange(left, left + count);
-      const unsigned shift = right_bits_;
-      for (size_t i = 0; i < count; ++i)
-        floats.As<Bits>()[i] = Bits{own_left[i]} << shift | right[i];
-      visit(floats.As(), count);
+    const size_t width = number().width;
+    const uint16_t* next_left = left.data();
+    Block scratch;
+    right_parts_->Visit(reads, rows, [&](const void* right, size_t count) {
+      void* floats = visit.Place(count, scratch);
+      kernels.join_bits(width, next_left, right_bits_, right, count, floats);
+      visit(floats, count);
+      next_left += count;
     });
+    return valid;
   }
 
   unsigned right_bits_;

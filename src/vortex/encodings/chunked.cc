@@ -4,6 +4,7 @@
 
 #include "vortex/encodings/composites.h"
 #include "vortex/encodings/registry.h"
+#include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
 namespace {
@@ -78,6 +79,16 @@ NodePtr Parse<"vortex.chunked">(ArrayParser& in) {
     chunks.push_back(in.NextChild("chunk", in.dtype(), offsets[i] - offsets[i - 1]));
   }
   return MakeChunked(in.dtype(), std::move(chunks));
+}
+
+Encoded wire::Chunked(std::vector<Encoded> chunks, Memory& memory) {
+  Vec<uint64_t> starts(memory, 1, 0);
+  for (const Encoded& chunk : chunks) starts.Push(starts.back() + chunk.length);
+  Encoded array{.id = "vortex.chunked", .length = starts.back(), .number = chunks[0].number};
+  array.children = std::move(chunks);
+  array.children.insert(array.children.begin(),
+                        Primitive(kNumberTypeOf<uint64_t>, starts.Finish(), std::nullopt));
+  return array;
 }
 
 }  // namespace wimble::vortex

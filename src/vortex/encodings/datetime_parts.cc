@@ -23,28 +23,26 @@ class DateTimePartsNode final : public NumberNode {
 
  private:
   Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
+    const ValueKernels& kernels = Kernels<ValueKernels>();
+    const uint64_t per_second = TicksPerSecond(dtype().type->unit);
+    const Array days = ReadArray(reads, *days_, rows);
     const Array seconds = ReadArray(reads, *seconds_, rows);
-    const Array subseconds = ReadArray(reads, *subseconds_, rows);
-    const uint64_t ticks_per_second = TicksPerSecond(dtype().type->unit);
-    Block ticks;
-    Block second;
-    Block subsecond;
+    Block sums;
     uint64_t done = 0;
-    return days_->Visit(reads, rows, [&](const void* days, size_t count) {
-      const auto widen = [&](NumberType type, const uint8_t* values, Block& to) {
-        Kernels<ValueKernels>().resize(type, values, count, sizeof(uint64_t), to.As());
+    subseconds_->Visit(reads, rows, [&](const void* subseconds, size_t count) {
+      const auto add = [&](const Array& part, uint64_t factor, uint64_t* to) {
+        const NumberType type = part.type->number().value();
+        kernels.multiply_add(type, part.values.data() + done * type.width, count, factor,
+                             sums.words.data(), to);
       };
-      widen(days_->number(), static_cast<const uint8_t*>(days), ticks);
-      widen(seconds_->number(), seconds.values.data() + done * seconds.type->width(), second);
-      widen(subseconds_->number(), subseconds.values.data() + done * subseconds.type->width(),
-            subsecond);
-      for (size_t i = 0; i < count; ++i) {
-        ticks.words[i] = (ticks.words[i] * kSecondsPerDay + second.words[i]) * ticks_per_second +
-                         subsecond.words[i];
-      }
-      visit(ticks.As(), count);
+      auto* ticks = visit.Place<uint64_t>(count, sums);
+      kernels.resize(subseconds_->number(), subseconds, count, sizeof(uint64_t), sums.As());
+      add(seconds, per_second, sums.words.data());
+      add(days, per_second * kSecondsPerDay, ticks);
+      visit(ticks, count);
       done += count;
     });
+    return days.CopyValidity(reads.memory());
   }
 
   NodePtr days_;

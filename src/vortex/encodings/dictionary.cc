@@ -7,6 +7,7 @@
 
 #include <limits>
 
+#include "kernels/masks.h"
 #include "kernels/values.h"
 #include "vortex/encodings/composites.h"
 #include "vortex/encodings/registry.h"
@@ -15,6 +16,8 @@
 
 namespace wimble::vortex {
 namespace {
+
+constexpr uint64_t kFewValues = 256;
 
 // Which values match a predicate.
 struct Matches {
@@ -87,11 +90,27 @@ class DictionaryNode final : public IndirectNode {
       codes_->Test(reads, on_codes, rows, out);
       return true;
     }
-    const Validity valid = VisitPicks(reads, rows, [&](std::span<const uint32_t> picks) {
+    const auto pick = [&](std::span<const uint32_t> picks) {
       out.AppendPicked(matches->bits.data(), picks);
-    });
-    ApplyNulls(predicate, valid, out);
+    };
+    ApplyNulls(predicate,
+               values().length() <= kFewValues ? PickFew(reads, rows, matches->bits, out)
+                                               : VisitPicks(reads, rows, pick),
+               out);
     return true;
+  }
+
+  Validity PickFew(ReadSet& reads, const Rows& rows, const Bitmap& table, Bitmap& out) const {
+    const size_t width = codes_->number().width;
+    std::array<uint64_t, kBlockRows / 64 + 1> bits{};
+    bool in_range = true;
+    Validity valid = codes_->Visit(reads, rows, [&](const void* codes, size_t count) {
+      in_range &= Kernels<ValueKernels>().greatest(width, codes, count) < table.size();
+      Kernels<MaskKernels>().pick_few(table.data(), width, codes, count, bits.data());
+      out.Append(bits.data(), 0, count);
+    });
+    if (!in_range) Resolve(reads, rows, valid);  // Throws, unless all such codes are null.
+    return valid;
   }
 
   // Visits the codes, each made safe to index with.

@@ -16,6 +16,12 @@ uint64_t TotalSize(std::span<const RowRange> extents) {
   return total;
 }
 
+RowList ListRows(std::span<const RowRange> extents, Memory& memory) {
+  RowList rows(memory);
+  for (const RowRange& extent : extents) rows.Push(extent);
+  return rows;
+}
+
 void ReadDenseExtents(ReadSet& reads, const Node& offsets, const Rows& rows, RowRange* extents) {
   const RowRange bounds = rows.bounds();
   const Array all = ReadArray(reads, offsets, RowRange{bounds.begin, bounds.end + 1});
@@ -23,7 +29,8 @@ void ReadDenseExtents(ReadSet& reads, const Node& offsets, const Rows& rows, Row
     const Offset* values = all.values.As<Offset>();
     const Rows local = rows.Minus(bounds.begin);
     for (uint64_t i = 0; i < local.size(); ++i) {
-      extents[i] = {values[local[i]], values[local[i] + 1]};
+      const uint64_t row = local[i];
+      extents[i] = {values[row], values[row + 1]};
     }
   });
 }
@@ -51,11 +58,21 @@ Vec<RowRange> ReadExtents(ReadSet& reads, const Node& offsets, const Rows& rows,
   uint64_t previous = 0;
   bool faulty = false;
   for (const RowRange& extent : extents) {
-    faulty |= extent.begin < previous || extent.end < extent.begin;
+    faulty |= (extent.begin < previous) | (extent.end < extent.begin);
     previous = extent.end;
   }
   if (faulty || previous > limit) ThrowBadOffsets();
   return extents;
+}
+
+Vec<uint64_t> ReadOffsets(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t limit) {
+  Vec<uint64_t> values = ReadIndices(reads, offsets, RowRange{rows.begin, rows.end + 1});
+  // The limit is below 2^63, so a step back, or any value beyond that, sets a top bit.
+  uint64_t steps = 0;
+  const uint64_t* all = values.data();
+  for (size_t i = 0; i < rows.size(); ++i) steps |= (all[i + 1] - all[i]) | all[i];
+  if (steps >> 63 != 0 || values.back() > limit) ThrowBadOffsets();
+  return values;
 }
 
 RowRange ReadExtent(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t limit) {
@@ -102,6 +119,23 @@ Buffer JoinExtents(ReadSet& reads, const SegmentBuffer& bytes, std::span<const R
                      [&](RowRange range) { return bytes.Get(reads, {range.begin, range.size()}); });
 }
 
+void VisitExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,
+                    BlockVisitor visit) {
+  const uint64_t total = TotalSize(extents);
+  const RowRange bounds{extents.front().begin, extents.back().end};
+  if (total == bounds.size()) {
+    node.Visit(reads, bounds, visit);
+  } else if (total < bounds.size() / kSparseRatio) {
+    node.Visit(reads, ListRows(extents, reads.memory()).rows(), visit);
+  } else {
+    const size_t width = node.number().width;
+    const Buffer joined = JoinExtents(extents, width, reads.memory(), [&](RowRange range) {
+      return ReadArray(reads, node, range).values;
+    });
+    VisitInBlocks(joined.data(), width, total, visit);
+  }
+}
+
 void ReadExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,
                    Builder& out) {
   constexpr uint64_t kLongExtent = 256;
@@ -114,11 +148,7 @@ void ReadExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> e
     for (const RowRange& extent : extents) node.Read(reads, extent, out);
     return;
   }
-  RowList rows(reads.memory());
-  for (const RowRange& extent : extents) {
-    for (uint64_t row = extent.begin; row < extent.end; ++row) rows.Push(row);
-  }
-  node.Read(reads, rows.rows(), out);
+  node.Read(reads, ListRows(extents, reads.memory()).rows(), out);
 }
 
 }  // namespace wimble::vortex

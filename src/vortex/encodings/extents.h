@@ -27,6 +27,9 @@ void ForEachCluster(const Rows& rows, uint64_t max_gap, const Visit& visit) {
 // to end within `limit`.
 Vec<RowRange> ReadExtents(ReadSet& reads, const Node& offsets, const Rows& rows, uint64_t limit);
 
+// The same for a range of rows, as an offset for each and one more.
+Vec<uint64_t> ReadOffsets(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t limit);
+
 // The same for all of a range at once, which needs only its first and last offsets.
 RowRange ReadExtent(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t limit);
 
@@ -34,6 +37,10 @@ RowRange ReadExtent(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t
 Buffer JoinExtents(std::span<const RowRange> extents, size_t width, Memory& memory,
                    FunctionRef<Buffer(RowRange)> fetch);
 Buffer JoinExtents(ReadSet& reads, const SegmentBuffer& bytes, std::span<const RowRange> extents);
+
+// Visits ordered extents of a node's non-nullable numbers.
+void VisitExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,
+                    BlockVisitor visit);
 
 // Appends ordered extents of a node's rows.
 void ReadExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,

@@ -20,13 +20,14 @@ class ReferenceNode final : public NumberNode {
 
  private:
   Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
-    Block sums;
+    Block scratch;
     return VisitUnsigned(number().width, [&]<class T>(T) {
       return differences_->Visit(reads, rows, [&](const void* block, size_t count) {
         const auto reference = static_cast<T>(reference_);
         const auto* differences = static_cast<const T*>(block);
-        for (size_t i = 0; i < count; ++i) sums.As<T>()[i] = differences[i] + reference;
-        visit(sums.As(), count);
+        T* sums = visit.Place<T>(count, scratch);
+        for (size_t i = 0; i < count; ++i) sums[i] = differences[i] + reference;
+        visit(sums, count);
       });
     });
   }

@@ -84,4 +84,15 @@ Encoded wire::Fsst(Buffer symbols, Buffer symbol_lengths, Buffer codes, Encoded 
       .With(std::move(lengths), std::move(code_offsets), std::move(validity));
 }
 
+Encoded wire::LegacyFsst(Buffer symbols, Buffer symbol_lengths, Buffer codes, Encoded lengths,
+                         Encoded code_offsets, ValidityChild validity) {
+  return Encoded{"vortex.fsst",
+                 lengths.length,
+                 {},
+                 MessageWriter().Number(1, ToPType(lengths.number)).Finish(),
+                 {{std::move(symbols), sizeof(uint64_t)}, {std::move(symbol_lengths)}}}
+      .With(VarBin(std::move(codes), std::move(code_offsets), std::move(validity)),
+            std::move(lengths));
+}
+
 }  // namespace wimble::vortex

@@ -24,6 +24,12 @@ class ListNode final : public Node {
  private:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
     auto& lists = out.As<ListBuilder>();
+    if (rows.is_range()) {
+      const Vec<uint64_t> offsets =
+          ReadOffsets(reads, *offsets_, rows.bounds(), elements_->length());
+      lists.AppendLists(offsets);
+      return ReadExtentsOf(reads, *elements_, {{{offsets[0], offsets.back()}}}, lists.elements());
+    }
     const Vec<RowRange> extents = ReadExtents(reads, *offsets_, rows, elements_->length());
     lists.AppendLists(extents);
     ReadExtentsOf(reads, *elements_, extents, lists.elements());

@@ -26,26 +26,43 @@ struct TokenTable {
 
   Vec<Slot> slots;
   Vec<uint8_t> sizes;
+  uint64_t ascii_count = 0;  // The tokens before this one are ASCII. Sorting makes that most.
 };
+
+size_t CountAscii(Bytes text) {
+  constexpr size_t kStep = 512;
+  size_t count = 0;
+  while (count + kStep <= text.size() && Kernels<TextKernels>().is_ascii(&text[count], kStep))
+    count += kStep;
+  while (count < text.size() && text[count] < 0x80) ++count;
+  return count;
+}
 
 TokenTable LoadTokens(ReadSet& reads, const SegmentBuffer& bytes, const Node& offsets_node) {
   const Vec<uint64_t> offsets = ReadIndices(reads, offsets_node, offsets_node.all_rows());
   const Buffer text = bytes.GetAll(reads);
   const size_t count = offsets.size() - 1;
   TokenTable table{{reads.memory(), count}, {reads.memory(), count}};
-  for (size_t i = 0; i < count; ++i) {
-    const uint64_t size = offsets[i + 1] - offsets[i];
-    if (size > sizeof(TokenTable::Slot) || !ByteRange{offsets[i], size}.FitsIn(text.size())) {
+  TokenTable::Slot* const slots = table.slots.data();
+  uint8_t* const sizes = table.sizes.data();
+  if (offsets[0] > text.size()) throw CorruptError("an OnPair token is malformed");
+  const uint8_t* const tokens = text.data();
+  const uint64_t* const ends = offsets.data() + 1;
+  for (uint64_t i = 0, begin = offsets[0], limit = text.size(); i < count; begin = ends[i++]) {
+    if (ends[i] - begin > sizeof(TokenTable::Slot) || ends[i] > limit) {
       throw CorruptError("an OnPair token is malformed");
     }
-    table.slots[i] = LoadAt<TokenTable::Slot>(text.data() + offsets[i]);
-    table.sizes[i] = size;
+    sizes[i] = ends[i] - begin;
+    slots[i] = LoadAt<TokenTable::Slot>(tokens + begin);
   }
+  const uint64_t ascii_end = offsets[0] + CountAscii(text.bytes().subspan(offsets[0]));
+  table.ascii_count = std::upper_bound(ends, ends + count, ascii_end) - ends;
   return table;
 }
 
 // Every token is stored whole, and the next overwrites its excess.
-uint8_t* EmitTokens(const TokenTable& table, const uint32_t* codes, size_t count, uint8_t* to) {
+template <class Code>
+uint8_t* EmitTokens(const TokenTable& table, const Code* codes, size_t count, uint8_t* to) {
   const TokenTable::Slot* const slots = table.slots.data();
   const uint8_t* const sizes = table.sizes.data();
 #pragma GCC unroll 8
@@ -76,28 +93,21 @@ class OnPairNode final : public CodedTextNode {
     const size_t width = codes_->number().width;
     uint8_t* to = text.data();
     bool ascii = true;
-    alignas(kBufferAlignment) std::array<uint32_t, kBlockRows> picks;
     const auto expand = [&](const void* codes, size_t count) {
-      if (table->sizes.empty() || !Kernels<ValueKernels>().to_picks(
-                                      width, codes, count, table->sizes.size(), picks.data())) {
-        throw CorruptError("an OnPair code has no token");
-      }
+      const uint64_t greatest = Kernels<ValueKernels>().greatest(width, codes, count);
+      if (greatest >= table->sizes.size()) throw CorruptError("an OnPair code has no token");
       const uint8_t* const start = to;
       for (size_t done = 0; done < count; done += kCodesPerCheck) {
         if (to > text.data() + text.size()) throw CorruptError("strings outgrow their lengths");
-        to = EmitTokens(*table, &picks[done], std::min(kCodesPerCheck, count - done), to);
+        to = VisitUnsigned(width, [&]<class Code>(Code) {
+          return EmitTokens(*table, static_cast<const Code*>(codes) + done,
+                            std::min(kCodesPerCheck, count - done), to);
+        });
       }
-      ascii = ascii && Kernels<TextKernels>().is_ascii(start, to - start);
+      ascii = ascii &&
+              (greatest < table->ascii_count || Kernels<TextKernels>().is_ascii(start, to - start));
     };
-
-    if (extents.size() == 1) {
-      codes_->Visit(reads, extents[0], expand);
-    } else {
-      const Buffer joined = JoinExtents(extents, width, reads.memory(), [&](RowRange range) {
-        return ReadArray(reads, *codes_, range).values;
-      });
-      VisitInBlocks(joined.data(), width, joined.size() / width, expand);
-    }
+    VisitExtentsOf(reads, *codes_, extents, expand);
     return {static_cast<uint64_t>(to - text.data()), ascii};
   }
 

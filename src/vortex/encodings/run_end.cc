@@ -7,6 +7,7 @@
 //   metadata   1 ptype of the ends   2 count of runs   3 rows skipped
 //   children   ends, values
 
+#include "kernels/values.h"
 #include "vortex/encodings/registry.h"
 #include "vortex/encodings/selection.h"
 #include "vortex/encodings/wire.h"
@@ -38,6 +39,25 @@ class RunEndNode final : public IndirectNode {
     return {first, ends.CountBelow(rows.end, first) + 1};
   }
 
+  void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
+    const size_t width = out.type()->width();
+    if (!rows.is_range() || out.type()->shape() != Shape::kFixed || width > sizeof(Int128)) {
+      return IndirectNode::Decode(reads, rows, out);
+    }
+    const auto ends = LoadEnds(reads);
+    const RowRange wanted = rows.Plus(offset_).bounds();
+    const RowRange runs = RunsHolding(*ends, wanted);
+    const Array each = ReadArray(reads, values(), runs, out.type());
+    Kernels<ValueKernels>().repeat(width, each.values.data(), &ends->values[runs.begin],
+                                   wanted.begin, wanted.end,
+                                   out.As<FixedBuilder>().Extend(rows.size()));
+    if (each.validity.empty()) return;
+    const Bitmap valid_runs(reads.memory(), each.validity.data(), runs.size());
+    Bitmap valid(reads.memory());
+    ExpandBits(valid_runs, &ends->values[runs.begin], wanted, valid);
+    out.ApplyValidity(valid);
+  }
+
   Indirection Resolve(ReadSet& reads, const Rows& rows, Validity& /*valid*/) const override {
     const auto ends = LoadEnds(reads);
     const Rows wanted = rows.Plus(offset_);
@@ -45,7 +65,9 @@ class RunEndNode final : public IndirectNode {
     if (wanted.is_range()) {
       const RowRange runs = RunsHolding(*ends, wanted.bounds());
       result.distinct = RowList(reads.memory(), runs);
-      Expand({&ends->values[runs.begin], runs.size()}, wanted.bounds(), result.picks.data());
+      const Vec<uint32_t> numbers = Rows(RowRange{0, runs.size()}).ToPicks(reads.memory());
+      Kernels<ValueKernels>().repeat(sizeof(uint32_t), numbers.data(), &ends->values[runs.begin],
+                                     wanted[0], wanted.bounds().end, result.picks.data());
       return result;
     }
     size_t run = 0;
@@ -60,19 +82,18 @@ class RunEndNode final : public IndirectNode {
     return result;
   }
 
-  // Writes each row's run. A run is written as whole vectors, which the next run overwrites, so
-  // short runs take no branch; the last may spill into the padding.
-  static void Expand(std::span<const uint32_t> ends, RowRange rows, uint32_t* picks) {
-    constexpr size_t kStep = 8;
-    uint64_t at = 0;
-    for (uint32_t run = 0; run < ends.size(); ++run) {
-      const uint64_t end = std::min<uint64_t>(ends[run], rows.end) - rows.begin;
-      do {
-        std::fill_n(picks + at, kStep, run);
-        at += kStep;
-      } while (at < end);
-      at = end;
-    }
+  // Appends its run's bit for each row. It starts from the commoner bit, and visits only the
+  // others.
+  static void ExpandBits(const Bitmap& of_runs, const uint32_t* ends, RowRange rows, Bitmap& out) {
+    const bool common = 2 * of_runs.Count() > of_runs.size();
+    const uint64_t first_bit = out.size();
+    out.AppendSame(common, rows.size());
+    const auto bit_after = [&](uint64_t run) {
+      return first_bit + std::min<uint64_t>(ends[run], rows.end) - rows.begin;
+    };
+    of_runs.ForEach(!common, [&](uint64_t run) {
+      out.Fill(run == 0 ? first_bit : bit_after(run - 1), bit_after(run), !common);
+    });
   }
 
   bool TestEncoded(ReadSet& reads, const Predicate& predicate, const Rows& rows,
@@ -83,18 +104,7 @@ class RunEndNode final : public IndirectNode {
     const RowRange runs = RunsHolding(*ends, wanted);
     Bitmap matches(reads.memory());
     values().Test(reads, predicate, runs, matches);
-
-    // Start from the commoner result, and visit only the other runs.
-    const bool common = 2 * matches.Count() > matches.size();
-    const uint64_t first_bit = out.size();
-    out.AppendSame(common, rows.size());
-    const auto bit_after = [&](uint64_t run) {
-      return first_bit + std::min<uint64_t>(ends->values[run], wanted.end) - wanted.begin;
-    };
-    matches.ForEach(!common, [&](uint64_t i) {
-      out.Fill(i == 0 ? first_bit : bit_after(runs.begin + i - 1), bit_after(runs.begin + i),
-               !common);
-    });
+    ExpandBits(matches, &ends->values[runs.begin], wanted, out);
     return true;
   }
 

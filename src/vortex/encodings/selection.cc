@@ -12,12 +12,7 @@ constexpr uint64_t kMaxOffset = std::numeric_limits<uint32_t>::max();
 
 }  // namespace
 
-void RowList::Push(uint64_t row) {
-  if (offsets_.empty()) range_ = {row, row};
-  if (row - range_.begin > kMaxOffset)
-    throw CapacityError("rows are too far apart to read at once");
-  offsets_.Push(row - range_.begin);
-}
+void RowList::ThrowTooFarApart() { throw CapacityError("rows are too far apart to read at once"); }
 
 Indirection Deduplicate(std::span<uint64_t> positions, const Validity& valid, uint64_t limit,
                         Memory& memory) {

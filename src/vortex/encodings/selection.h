@@ -1,6 +1,8 @@
 // How nodes turn the rows that they are asked for into rows of their children.
 #pragma once
 
+#include <limits>
+#include <numeric>
 #include <span>
 
 #include "vortex/node.h"
@@ -12,11 +14,19 @@ class RowList {
  public:
   explicit RowList(Memory& memory, RowRange range = {}) : range_(range), offsets_(memory) {}
 
-  // Adds a row above all those added so far, to a list that began empty.
-  void Push(uint64_t row);
+  // Adds rows above all those added so far, to a list that began empty.
+  void Push(uint64_t row) { Push({row, row + 1}); }
+  void Push(RowRange rows) {
+    if (offsets_.empty()) range_ = {rows.begin, rows.begin};
+    if (rows.end - range_.begin > std::numeric_limits<uint32_t>::max()) ThrowTooFarApart();
+    uint32_t* to = offsets_.Extend(rows.size());
+    std::iota(to, to + rows.size(), rows.begin - range_.begin);
+  }
   Rows rows() const { return offsets_.empty() ? Rows(range_) : Rows(range_.begin, offsets_); }
 
  private:
+  [[noreturn]] static void ThrowTooFarApart();
+
   RowRange range_;
   Vec<uint32_t> offsets_;
 };

@@ -20,11 +20,12 @@ class SequenceNode final : public NumberNode {
 
  private:
   Validity DecodeBlocks(ReadSet& /*reads*/, const Rows& rows, BlockVisitor visit) const override {
-    Block block;
+    Block scratch;
     for (uint64_t done = 0; done < rows.size(); done += kBlockRows) {
       const Rows part = rows.Slice(done, std::min<uint64_t>(kBlockRows, rows.size() - done));
-      VisitUnsigned(number().width, [&]<class T>(T) { Fill(part, block.As<T>()); });
-      visit(block.As(), part.size());
+      void* values = visit.Place(part.size(), scratch);
+      VisitUnsigned(number().width, [&]<class T>(T) { Fill(part, static_cast<T*>(values)); });
+      visit(values, part.size());
     }
     return std::nullopt;
   }

@@ -5,6 +5,7 @@
 
 #include "array/text_builder.h"
 #include "array/utf8.h"
+#include "kernels/values.h"
 #include "vortex/encodings/selection.h"
 
 namespace wimble::vortex {
@@ -14,6 +15,12 @@ void TextOffsets::CheckSizes(uint64_t all_bits, uint64_t total) {
   if (total > std::numeric_limits<int32_t>::max()) {
     throw CapacityError("{} bytes of text are too many to read at once", total);
   }
+}
+
+void TextOffsets::Add(size_t width, const void* sizes, size_t count) {
+  const uint32_t begin = offsets_.back();
+  CheckSizes(0,
+             Kernels<ValueKernels>().to_ends(width, sizes, count, begin, offsets_.Extend(count)));
 }
 
 bool HasBadUtf8(const Buffer& text, const TextOffsets& offsets, const Builder& out) {
@@ -34,11 +41,9 @@ CodedTextNode::CodedTextNode(const DType& dtype, NodePtr lengths, NodePtr code_o
 
 void CodedTextNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const {
   TextOffsets offsets(reads.memory(), rows.size());
-  VisitUnsigned(lengths_->number().width, [&]<class Length>(Length) {
-    lengths_->Visit(reads, rows, [&](const void* block, size_t count) {
-      offsets.Add(count, [block](size_t i) { return static_cast<const Length*>(block)[i]; });
-    });
-  });
+  const size_t width = lengths_->number().width;
+  lengths_->Visit(reads, rows,
+                  [&](const void* sizes, size_t count) { offsets.Add(width, sizes, count); });
 
   RowRange all_codes;
   Vec<RowRange> extents(reads.memory());

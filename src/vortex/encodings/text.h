@@ -30,6 +30,9 @@ class TextOffsets {
     CheckSizes(all_bits, total);
   }
 
+  // The same for unsigned sizes of `width` bytes.
+  void Add(size_t width, const void* sizes, size_t count);
+
   uint32_t text_size() const { return offsets_.back(); }
   std::span<const uint32_t> offsets() const { return offsets_; }
 

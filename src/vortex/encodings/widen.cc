@@ -20,7 +20,6 @@ class WidenNode final : public Node {
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
     auto& wide = out.As<FixedBuilder>();
     const NumberType stored = narrow_->number();
-    if (stored.width == wide.width()) return narrow_->Read(reads, rows, out);
     out.ApplyValidity(narrow_->Visit(reads, rows, [&](const void* values, size_t count) {
       wide.AppendIntegers(stored, values, count);
     }));
