@@ -176,6 +176,9 @@ flatbuffers::Offset<fb::DType> Serialize(flatbuffers::FlatBufferBuilder& out, co
     const auto storage = Serialize(out, extension->storage);
     return dtype(fb::CreateExtensionType(out, id, storage, AddBytes(out, extension->metadata)));
   }
+  if (field.extension() == kVariantExtension && IsVariantStorage(type)) {
+    return dtype(fb::CreateVariantType(out, nullable));
+  }
   if (type.is_decimal()) {
     return dtype(
         fb::CreateDecimalType(out, type.precision, static_cast<int8_t>(type.scale), nullable));

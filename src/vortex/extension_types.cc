@@ -118,7 +118,8 @@ std::optional<ExtensionDType> ToExtension(const Field& stored) {
 Field VariantField(bool nullable) {
   const TypePtr& binary = MakeType(TypeId::kBinaryView);
   return Named(
-      {.type = MakeStructType({{"metadata", binary}, {"value", binary}}), .nullable = nullable},
+      {.type = MakeStructType({{"metadata", binary, nullable}, {"value", binary, nullable}}),
+       .nullable = nullable},
       kVariantExtension);
 }
 

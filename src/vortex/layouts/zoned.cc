@@ -132,12 +132,16 @@ class ZonedLayout final : public WrappingLayout {
   bool has_zones() const override { return true; }
 
   std::shared_ptr<const Zones> LoadZones(ReadSet& reads) const override {
-    return memo_.Get(reads, 0, [&] {
-      const Node& node = *table_->node();
-      table_->Plan(node.all_rows(), reads);
-      reads.Fetch();
-      return ToZones(ReadArray(reads, node, node.all_rows()), reads.memory());
-    });
+    try {
+      return memo_.Get(reads, 0, [&] {
+        const Node& node = *table_->node();
+        table_->Plan(node.all_rows(), reads);
+        reads.Fetch();
+        return ToZones(ReadArray(reads, node, node.all_rows()), reads.memory());
+      });
+    } catch (const UnsupportedError&) {
+      return nullptr;
+    }
   }
 
   Outline Describe(ReadSet& reads) const override {
@@ -175,8 +179,12 @@ LayoutPtr MakeZoned(const LayoutParser& in, uint64_t zone_rows,
                     const std::optional<Field>& schema) {
   LayoutPtr data = in.Child(0, in.field());
   if (!schema || zone_rows == 0 || data->row_count() == 0) return data;
-  return std::make_shared<ZonedLayout>(
-      in, data, in.Child(1, *schema, CeilDiv(data->row_count(), zone_rows)), zone_rows);
+  try {
+    return std::make_shared<ZonedLayout>(
+        in, data, in.Child(1, *schema, CeilDiv(data->row_count(), zone_rows)), zone_rows);
+  } catch (const UnsupportedError&) {
+    return data;
+  }
 }
 
 std::string ZonedMetadata(const Type& type, const wire::ZoneMapSpec& spec) {
