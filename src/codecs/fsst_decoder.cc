@@ -8,11 +8,10 @@ namespace {
 
 constexpr uint8_t kEscape = 255;
 constexpr size_t kGroup = 8;
+constexpr uint64_t kOnes = 0x0101010101010101;
 
 // The high bit of the first byte that is an escape is set, and that of no byte before it.
-uint64_t FindEscapes(uint64_t codes) {
-  return (~codes - 0x0101010101010101) & codes & 0x8080808080808080;
-}
+uint64_t FindEscapes(uint64_t codes) { return (~codes - kOnes) & codes & 0x8080808080808080; }
 
 }  // namespace
 
@@ -35,23 +34,37 @@ uint64_t FsstDecoder::Decode(Bytes codes, std::span<uint8_t> text) const {
     StoreAt(to, symbols_[code]);
     to += sizes_[code];
   };
+  // All of a group's loads come before its stores: on hosts that forbid speculation, a load waits
+  // to learn where earlier stores go, which here depends on the loads before them.
+  const auto emit_group = [&](uint64_t group) {
+    uint64_t symbols[kGroup];
+    uint64_t ends = 0;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup; ++i) {
+      const uint8_t code = group >> (8 * i);
+      symbols[i] = symbols_[code];
+      ends |= uint64_t{sizes_[code]} << (8 * i);
+    }
+    ends *= kOnes;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup; ++i) StoreAt(to + (ends << 8 >> (8 * i) & 0xFF), symbols[i]);
+    to += ends >> 56;
+  };
 
   while (end - from > static_cast<ptrdiff_t>(kGroup) && to <= limit) {
-    auto group = LoadAt<uint64_t>(from);
+    const auto group = LoadAt<uint64_t>(from);
     const uint64_t escapes = FindEscapes(group);
     if (escapes == 0) {
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kGroup; ++i) emit(from[i]);
+      emit_group(group);
       from += kGroup;
       continue;
     }
     // The escape and all after it become escapes, which emit nothing, so there is no loop whose
     // length could be mispredicted.
     const unsigned before = std::countr_zero(escapes) / 8;
-    group |= ~uint64_t{0} << (8 * before);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kGroup - 1; ++i) emit(group >> (8 * i));
-    *to++ = from[before + 1];
+    const uint8_t literal = from[before + 1];
+    emit_group(group | ~uint64_t{0} << (8 * before));
+    *to++ = literal;
     from += before + 2;
   }
   while (from < end && to <= limit) {

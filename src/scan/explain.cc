@@ -1,5 +1,7 @@
 #include "scan/explain.h"
 
+#include <algorithm>
+
 namespace wimble {
 namespace {
 
@@ -66,7 +68,13 @@ class Explainer {
         facts += Format(" rows_decoded_to_test={}", own.rows_decoded.load());
     }
     Line(depth, facts.empty() ? line : Format("{}:{}", line, facts));
-    for (const Term* child : plan_.filter()->Order(term)) ExplainTerm(*child, depth + 1);
+    std::vector<const Term*> children = plan_.filter()->Order(term);
+    if (counts_ != nullptr) {  // The order may have changed during the run: show the usual one.
+      std::stable_sort(children.begin(), children.end(), [&](const Term* a, const Term* b) {
+        return counts_->terms[a->number].rows_tested > counts_->terms[b->number].rows_tested;
+      });
+    }
+    for (const Term* child : children) ExplainTerm(*child, depth + 1);
   }
 
   void Line(size_t depth, std::string_view line) {

@@ -97,13 +97,21 @@ std::optional<ScanStream::Piece> ScanStream::NextPiece() {
   return piece;
 }
 
+uint64_t ScanStream::MostRowsNeeded() const {
+  return rows_to_skip_ + std::min(rows_to_return_, kNoLimit - rows_to_skip_);
+}
+
 void ScanStream::Admit() {
-  const uint64_t most_rows = rows_to_skip_ + std::min(rows_to_return_, kNoLimit - rows_to_skip_);
   while (in_flight_.size() < window_) {
     const std::optional<Piece> piece = NextPiece();
-    if (!piece) return;
+    if (!piece) break;
     in_flight_.push_back(*piece);
-    results_.Push([this, own = *piece, most_rows] { return Read(own, most_rows); });
+  }
+  if (in_flight_.size() == 1) return;  // It is not worth waking a worker for.
+  while (results_.size() < in_flight_.size()) {
+    results_.Push([this, piece = in_flight_[results_.size()], most_rows = MostRowsNeeded()] {
+      return Read(piece, most_rows);
+    });
   }
 }
 
@@ -143,7 +151,8 @@ Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
 std::optional<Array> ScanStream::NextResult() {
   for (Admit(); !in_flight_.empty(); Admit()) {
     try {
-      Array result = results_.Pop();
+      stop_->Poll();
+      Array result = results_.empty() ? Read(in_flight_[0], MostRowsNeeded()) : results_.Pop();
       const uint64_t scanned = in_flight_.front().rows.size();
       in_flight_.pop_front();
       window_ = std::min(window_ + 1, max_window_);

@@ -45,6 +45,7 @@ class ScanStream final : public BatchReader {
 
   std::optional<Piece> NextCandidate();
   std::optional<Piece> NextPiece();
+  uint64_t MostRowsNeeded() const;
   void Admit();
   Array Read(const Piece& piece, uint64_t most_rows) const;
   std::optional<Array> NextResult();

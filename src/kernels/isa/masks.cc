@@ -153,18 +153,22 @@ struct BytePositions {
 };
 
 // For dense masks: a table gives the positions in each byte.
-void ToIndicesByByte(const uint8_t* bytes, size_t size, uint32_t* indices) {
+void ToIndicesByByte(const uint64_t* words, size_t word_count, uint32_t* indices) {
   static constexpr BytePositions kPositions;
-  for (uint32_t at = 0; at < size; ++at) {
-    const uint8_t byte = bytes[at];
+  for (uint32_t base = 0; word_count != 0; --word_count) {
+    uint64_t word = *words++;
+#pragma GCC unroll 8
+    for (int i = 0; i < 8; ++i, word >>= 8, base += 8) {
+      const uint8_t* positions = kPositions.of[word & 0xFF];
 #if WIMBLE_HIGHWAY && defined(__AVX2__)
-    const hn::CappedTag<uint32_t, 8> wide;
-    const auto narrow = hn::LoadU(hn::CappedTag<uint8_t, 8>(), kPositions.of[byte]);
-    hn::StoreU(hn::Add(hn::PromoteTo(wide, narrow), hn::Set(wide, 8 * at)), wide, indices);
+      const hn::CappedTag<uint32_t, 8> wide;
+      const auto narrow = hn::LoadU(hn::CappedTag<uint8_t, 8>(), positions);
+      hn::StoreU(hn::Add(hn::PromoteTo(wide, narrow), hn::Set(wide, base)), wide, indices);
 #else
-    for (int i = 0; i < 8; ++i) indices[i] = 8 * at + kPositions.of[byte][i];
+      for (int bit = 0; bit < 8; ++bit) indices[bit] = base + positions[bit];
 #endif
-    indices += __builtin_popcount(byte);
+      indices += __builtin_popcount(word & 0xFF);
+    }
   }
 }
 
@@ -173,7 +177,7 @@ void ToIndices(const uint64_t* words, size_t word_count, uint32_t* indices) {
   const uint64_t total = Count(bytes, 64 * word_count);
   if (total <= word_count / 2) return ToIndicesBy<2>(words, word_count, indices);
   if (total <= 3 * word_count) return ToIndicesBy<5>(words, word_count, indices);
-  ToIndicesByByte(bytes, 8 * word_count, indices);
+  ToIndicesByByte(words, word_count, indices);
 }
 
 }  // namespace

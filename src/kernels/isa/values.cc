@@ -146,19 +146,18 @@ uint64_t Greatest(size_t width, const void* values, size_t count) {
 template <class Size>
 uint64_t SizesToEnds(const Size* __restrict sizes, size_t count, uint32_t begin,
                      uint32_t* __restrict ends) {
-  uint64_t total = begin;
-  uint64_t all_bits = 0;
+  Size all_bits = 0;
   for (size_t i = 0; i < count; ++i) {
-    total += sizes[i];
-    if constexpr (sizeof(Size) == sizeof(uint64_t)) all_bits |= sizes[i];
+    all_bits |= sizes[i];
+    ends[i] = static_cast<uint32_t>(sizes[i]);
   }
+  uint32_t end = begin;
   size_t i = 0;
 #if defined(__AVX2__)
   // Each step adds the lanes 1, 2 and then 4 places back.
   using Ends [[gnu::vector_size(32)]] = uint32_t;
-  for (i = 0; i < count; ++i) ends[i] = static_cast<uint32_t>(sizes[i]);
   Ends carried = Ends{} + begin;
-  for (i = 0; i + 8 <= count; i += 8) {
+  for (; i + 8 <= count; i += 8) {
     Ends sums;
     std::memcpy(&sums, ends + i, sizeof sums);
     sums += __builtin_shufflevector(Ends{}, sums, 3, 8, 9, 10, 7, 12, 13, 14);
@@ -169,10 +168,14 @@ uint64_t SizesToEnds(const Size* __restrict sizes, size_t count, uint32_t begin,
     std::memcpy(ends + i, &done, sizeof done);
     carried += __builtin_shufflevector(sums, sums, 7, 7, 7, 7, 7, 7, 7, 7);
   }
-  begin = carried[0];
+  end = carried[0];
 #endif
-  for (; i < count; ++i) ends[i] = begin += static_cast<uint32_t>(sizes[i]);
-  return all_bits >> 32 != 0 ? all_bits : total;
+  for (; i < count; ++i) ends[i] = end += ends[i];
+  if (UInt128{all_bits} * count >> 32 == 0) return uint64_t{begin} + (end - begin);
+  if (uint64_t{all_bits} >> 32 != 0) return all_bits;
+  uint64_t total = begin;
+  for (i = 0; i < count; ++i) total += sizes[i];
+  return total;
 }
 
 uint64_t ToEnds(size_t width, const void* sizes, size_t count, uint32_t begin, uint32_t* ends) {

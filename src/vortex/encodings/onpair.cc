@@ -20,7 +20,7 @@ constexpr uint64_t kMaxTokens = 65536;
 
 // Each token in a slot of its own, so that a code leads to its bytes by one aligned load.
 struct TokenTable {
-  using Slot = std::array<uint8_t, 16>;
+  using Slot [[gnu::vector_size(16)]] = uint8_t;
 
   uint64_t size_bytes() const { return sizes.size() * (sizeof(Slot) + 1); }
 
@@ -60,18 +60,31 @@ TokenTable LoadTokens(ReadSet& reads, const SegmentBuffer& bytes, const Node& of
   return table;
 }
 
-// Every token is stored whole, and the next overwrites its excess.
-template <class Code>
-uint8_t* EmitTokens(const TokenTable& table, const Code* codes, size_t count, uint8_t* to) {
+// Every token is stored whole, and the next overwrites its excess. Where a store goes depends on
+// the loads before it, and on hosts that forbid speculation a load waits to learn where earlier
+// stores go. So a group's loads, and that of the next group's codes, all come before its stores.
+uint8_t* EmitTokens(const TokenTable& table, const uint16_t* codes, size_t count, uint8_t* to) {
+  constexpr size_t kGroup = 8;
+  using Group = std::array<uint64_t, 2>;
   const TokenTable::Slot* const slots = table.slots.data();
   const uint8_t* const sizes = table.sizes.data();
+  size_t done = 0;
+  for (Group next = count < kGroup ? Group{} : LoadAt<Group>(codes); done + kGroup <= count;) {
+    TokenTable::Slot tokens[kGroup];
+    size_t token_sizes[kGroup];
 #pragma GCC unroll 8
-  for (size_t i = 0; i < count; ++i) {
-    const size_t code = codes[i];
-    const size_t size = sizes[code];
-    std::memcpy(to, &slots[code], sizeof(TokenTable::Slot));
-    to += size;
+    for (size_t i = 0; i < kGroup; ++i) {
+      const size_t code = next[i / 4] >> (16 * (i % 4)) & 0xFFFF;
+      tokens[i] = slots[code];
+      token_sizes[i] = sizes[code];
+    }
+    done += kGroup;
+    const uint16_t* ahead = codes + std::min(done, count - kGroup);
+    next = {LoadAt<uint64_t>(ahead), LoadAt<uint64_t>(ahead + 4)};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup; to += token_sizes[i++]) StoreAt(to, tokens[i]);
   }
+  for (; done < count; to += sizes[codes[done++]]) StoreAt(to, slots[codes[done]]);
   return to;
 }
 
@@ -93,16 +106,20 @@ class OnPairNode final : public CodedTextNode {
     const size_t width = codes_->number().width;
     uint8_t* to = text.data();
     bool ascii = true;
+    Block resized;
     const auto expand = [&](const void* codes, size_t count) {
       const uint64_t greatest = Kernels<ValueKernels>().greatest(width, codes, count);
       if (greatest >= table->sizes.size()) throw CorruptError("an OnPair code has no token");
+      const auto* narrow = static_cast<const uint16_t*>(codes);
+      if (width != sizeof(uint16_t)) {
+        Kernels<ValueKernels>().resize({NumberKind::kUnsigned, static_cast<uint8_t>(width)}, codes,
+                                       count, sizeof(uint16_t), resized.As());
+        narrow = resized.As<uint16_t>();
+      }
       const uint8_t* const start = to;
       for (size_t done = 0; done < count; done += kCodesPerCheck) {
         if (to > text.data() + text.size()) throw CorruptError("strings outgrow their lengths");
-        to = VisitUnsigned(width, [&]<class Code>(Code) {
-          return EmitTokens(*table, static_cast<const Code*>(codes) + done,
-                            std::min(kCodesPerCheck, count - done), to);
-        });
+        to = EmitTokens(*table, narrow + done, std::min(kCodesPerCheck, count - done), to);
       }
       ascii = ascii &&
               (greatest < table->ascii_count || Kernels<TextKernels>().is_ascii(start, to - start));
