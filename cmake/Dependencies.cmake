@@ -11,6 +11,7 @@ set(wimble_packages
   libflatbuffers-dev=flatbuffers/flatbuffers.h
   libfmt-dev=fmt/core.h
   libhwy-dev=hwy/highway.h
+  liblz4-dev=lz4.h
   libprotozero-dev=protozero/pbf_reader.hpp
   libre2-dev=re2/re2.h
   libutf8proc-dev=utf8proc.h
@@ -69,12 +70,13 @@ endforeach()
 if(NOT WIMBLE_HEADERS_ONLY)
   # Static where Debian's archive can go into a shared module; RE2's cannot, and CCTZ has none.
   find_library(WIMBLE_ZSTD NAMES libzstd.a zstd REQUIRED)
+  find_library(WIMBLE_LZ4 NAMES liblz4.a lz4 REQUIRED)
   find_library(WIMBLE_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
   find_library(WIMBLE_RE2 re2 REQUIRED)
   find_library(WIMBLE_CCTZ cctz REQUIRED)
   find_package(Threads REQUIRED)
   target_link_libraries(wimble_dependencies INTERFACE
-    ${WIMBLE_ZSTD} ${WIMBLE_UTF8PROC} ${WIMBLE_RE2} ${WIMBLE_CCTZ} Threads::Threads)
+    ${WIMBLE_ZSTD} ${WIMBLE_LZ4} ${WIMBLE_UTF8PROC} ${WIMBLE_RE2} ${WIMBLE_CCTZ} Threads::Threads)
 endif()
 
 # Installs, into `destination`, the shared libraries that `target` takes from the build folder

@@ -1,5 +1,5 @@
 # One static library a layer. A layer may use only those listed before it.
-set(WIMBLE_LAYERS base kernels array codecs expr io scan vortex file)
+set(WIMBLE_LAYERS base kernels array codecs expr io scan vortex lance file)
 set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
 
 set(below wimble_dependencies)
@@ -12,12 +12,17 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
   add_library(wimble_${layer} STATIC ${sources})
   target_include_directories(wimble_${layer} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
   target_link_libraries(wimble_${layer} PUBLIC ${below})
-  set(below wimble_${layer})
+  # The formats stand side by side, on the same layers.
+  if(layer STREQUAL "lance")
+    set(below wimble_vortex wimble_lance)
+  elseif(NOT layer STREQUAL "vortex")
+    set(below wimble_${layer})
+  endif()
 endforeach()
 add_library(wimble::engine ALIAS ${below})
 
 # These layers hold loops that -O2 leaves scalar.
-foreach(layer array codecs vortex)
+foreach(layer array codecs vortex lance)
   if(TARGET wimble_${layer})
     target_compile_options(wimble_${layer} PRIVATE $<$<CONFIG:Release>:-fvect-cost-model=dynamic>)
   endif()

@@ -1,7 +1,9 @@
 #include "file/file.h"
 
 #include "file/inspect.h"
+#include "file/lance_file.h"
 #include "io/file_ends.h"
+#include "lance/container.h"
 #include "vortex/reader.h"
 #include "vortex/writer.h"
 
@@ -39,19 +41,18 @@ class VortexFile final : public File {
 
 [[noreturn]] void ThrowForeign(const FileEnds& ends) {
   const std::string_view head = AsText(ends.head.bytes());
-  if (AsText(ends.tail.bytes()).ends_with("LANC")) {
-    throw UnsupportedError("Lance files are not supported yet");
-  }
   const std::string_view hint = head.empty()                 ? ": it is empty"
                                 : head.starts_with("PAR1")   ? ": it is Parquet"
                                 : head.starts_with("ARROW1") ? ": it is Arrow IPC"
                                                              : "";
-  throw CorruptError("not a Vortex file{}", hint);
+  throw CorruptError("not a Vortex file or a Lance file{}", hint);
 }
 
 }  // namespace
 
-std::string_view FormatName(FileFormat /*format*/) { return "vortex"; }
+std::string_view FormatName(FileFormat format) {
+  return format == FileFormat::kLance ? "lance" : "vortex";
+}
 
 FileFormat ChooseFormat(const std::optional<std::string>& name, std::string_view path) {
   const auto is = [&](std::string_view format) {
@@ -66,13 +67,18 @@ FileFormat ChooseFormat(const std::optional<std::string>& name, std::string_view
 
 std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile> input,
                                      const OpenOptions& options) {
-  return WithErrorContext([&] { return input->name(); },
-                          [&] {
-                            const FileEnds ends = ReadEnds(*input, context.memory());
-                            if (!vortex::LooksLikeVortex(ends)) ThrowForeign(ends);
-                            return std::make_shared<VortexFile>(std::make_shared<vortex::Reader>(
-                                context, input, ends, options.verify));
-                          });
+  return WithErrorContext(
+      [&] { return input->name(); },
+      [&]() -> std::shared_ptr<const File> {
+        const FileEnds ends = ReadEnds(*input, context.memory());
+        if (lance::LooksLikeLance(ends)) {
+          return std::make_shared<LanceFile>(
+              context, lance::Container::Open(context, input, ends, options.verify));
+        }
+        if (!vortex::LooksLikeVortex(ends)) ThrowForeign(ends);
+        return std::make_shared<VortexFile>(
+            std::make_shared<vortex::Reader>(context, input, ends, options.verify));
+      });
 }
 
 void WriteFile(Context& context, BatchReader& batches, OutputFile& output,

@@ -15,7 +15,7 @@
 
 namespace wimble {
 
-enum class FileFormat : uint8_t { kVortex };
+enum class FileFormat : uint8_t { kVortex, kLance };
 
 std::string_view FormatName(FileFormat format);
 // The format with this name, or else the one that the path's suffix stands for.

@@ -84,7 +84,8 @@ TEST(Damage, EveryFlippedBitGivesTheRightRowsOrCorruptError) {
 }
 
 TEST(Damage, ForeignFilesAreNamed) {
-  EXPECT_TRUE(Throws<CorruptError>([] { Open(""); }, "watched: not a Vortex file: it is empty"));
+  EXPECT_TRUE(Throws<CorruptError>([] { Open(""); },
+                                   "watched: not a Vortex file or a Lance file: it is empty"));
   EXPECT_TRUE(Throws<CorruptError>([] { Open("PAR1 and so on PAR1"); }, "Parquet"));
 }
 

@@ -1,0 +1,47 @@
+#include "lance/reader.h"
+
+#include "array/convert.h"
+#include "array/schema_codec.h"
+#include "lance/column.h"
+
+namespace wimble::lance {
+namespace {
+
+struct OpenedColumn {
+  std::shared_ptr<const Column> column;
+  uint64_t footprint;
+
+  uint64_t size_bytes() const { return footprint; }
+};
+
+// Parsed pages take several times the room of their messages.
+uint64_t Footprint(const Container& container, const SchemaField& field) {
+  uint64_t size = 512 + (field.column ? 6 * container.ColumnMetadataSize(*field.column) : 0);
+  for (const SchemaField& child : field.children) size += Footprint(container, child);
+  return size;
+}
+
+}  // namespace
+
+Reader::Reader(Context& context, std::shared_ptr<const Container> container)
+    : container_(std::move(container)),
+      schema_(container_->schema().ToArrow()),
+      columns_(context.cache()) {
+  const std::optional<Additions>& additions = container_->additions();
+  if (!additions || additions->exact_schema.empty()) return;
+  Schema exact = DecodeSchema(AsBytes(additions->exact_schema), context.memory());
+  if (exact.type->id != TypeId::kStruct || !CanConvert(*schema_.type, *exact.type)) {
+    throw CorruptError("the Arrow schema does not match the file's own");
+  }
+  schema_ = std::move(exact);
+}
+
+std::shared_ptr<const Column> Reader::OpenColumn(size_t index) const {
+  const SchemaField& field = container_->schema().fields[index];
+  const auto open = [&] {
+    return OpenedColumn{MakeColumn(container_, field), Footprint(*container_, field)};
+  };
+  return columns_.Get({index}, Reuse::kLater, open)->column;
+}
+
+}  // namespace wimble::lance
