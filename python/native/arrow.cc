@@ -31,7 +31,20 @@ Struct* OpenCapsule(nb::handle capsule, const char* name) {
   return static_cast<Struct*>(contents);
 }
 
-nb::object PyArrowClass(const char* name) { return nb::module_::import_("pyarrow").attr(name); }
+// What is called of pyarrow, looked up on first use and kept for good.
+struct PyArrow {
+  nb::object module = nb::module_::import_("pyarrow");
+  nb::object import_schema = module.attr("Schema").attr("_import_from_c");
+  nb::object import_batch = module.attr("RecordBatch").attr("_import_from_c");
+  nb::object make_table = module.attr("Table").attr("from_batches");
+
+  static const PyArrow& Get() {
+    // Importing drops the GIL, so a thread that waited on a static's initializer could deadlock.
+    static const PyArrow* found = nullptr;
+    if (found == nullptr) found = new PyArrow;
+    return *found;
+  }
+};
 
 class IteratorReader final : public BatchReader {
  public:
@@ -92,32 +105,30 @@ Schema SchemaFromPython(nb::handle schema) {
 }
 
 nb::object SchemaToPython(const Schema& schema) {
+  const PyArrow& pyarrow = PyArrow::Get();
   Exported<ArrowSchema> exported;
   ExportField(schema, &exported.value);
   try {
-    return PyArrowClass("Schema").attr("_import_from_c")(exported.address());
+    return pyarrow.import_schema(exported.address());
   } catch (const nb::python_error& error) {
     // An extension type's metadata, for one, is opaque to the engine.
-    if (!error.matches(PyArrowClass("ArrowException"))) throw;
+    if (!error.matches(pyarrow.module.attr("ArrowException"))) throw;
     throw CorruptError("pyarrow refuses the schema: {}", nb::str(error.value()).c_str());
   }
 }
 
-BatchConverter::BatchConverter(const Schema& schema)
-    : schema_(SchemaToPython(schema)),
-      import_batch_(PyArrowClass("RecordBatch").attr("_import_from_c")),
-      make_table_(PyArrowClass("Table").attr("from_batches")) {}
+BatchConverter::BatchConverter(const Schema& schema) : schema_(SchemaToPython(schema)) {}
 
 nb::object BatchConverter::ToBatch(Array batch) const {
   Exported<ArrowArray> exported;
   ExportArray(std::move(batch), &exported.value);
-  return import_batch_(exported.address(), schema_);
+  return PyArrow::Get().import_batch(exported.address(), schema_);
 }
 
 nb::object BatchConverter::ToTable(std::vector<Array> batches) const {
   nb::list converted;
   for (Array& batch : batches) converted.append(ToBatch(std::move(batch)));
-  return make_table_(converted, schema_);
+  return PyArrow::Get().make_table(converted, schema_);
 }
 
 std::unique_ptr<BatchReader> BatchesFromPython(nb::handle schema, nb::handle iterator) {

@@ -23,8 +23,6 @@ class BatchConverter {
 
  private:
   nb::object schema_;
-  nb::object import_batch_;
-  nb::object make_table_;
 };
 
 // Reads a Python iterator of record batches, all of `schema`. Use it without the GIL.

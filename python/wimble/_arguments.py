@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import operator
+import sys
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -32,6 +33,11 @@ _BUFFER_CODES = {
 
 def wrong_type(name: str, expected: str, value: object) -> _ArgumentTypeError:
     return _ArgumentTypeError(f"{name} must be {expected}, not {type(value).__name__}")
+
+
+def is_a(value: object, module: str, name: str) -> bool:
+    """As isinstance, without importing the module: if nothing has, its class has no instances."""
+    return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 
 def flag(name: str, value: object) -> bool:
@@ -83,14 +89,11 @@ def expression(name: str, value: Any) -> _native.Expression:
         return _native.Expression.from_sql(text(name, value))
     if isinstance(value, _native.Expression):
         return value
-    import pyarrow as pa
-    import pyarrow.compute as pc
-
-    if not isinstance(value, pc.Expression):
+    if not is_a(value, "pyarrow._compute", "Expression"):
         raise wrong_type(name, "a SQL string or a pyarrow expression", value)
     try:
         _, (ipc_file,) = value.__reduce__()
-    except pa.ArrowException as error:
+    except sys.modules["pyarrow"].ArrowException as error:
         raise UnsupportedError(f"{name} cannot be serialized: {error}") from None
     return _native.Expression.from_arrow(bytes(ipc_file))
 
@@ -106,15 +109,15 @@ def column_list(value: Any) -> list[Any] | dict[Any, Any] | None:
     return list(value)
 
 
-def columns(
-    value: list[Any] | dict[Any, Any] | None,
-) -> list[tuple[bytes, _native.Expression | None]] | None:
+def columns(value: Any) -> list[tuple[bytes, _native.Expression | None]]:
+    if type(value) not in (list, tuple):
+        value = column_list(value)
     if isinstance(value, dict):
         return [
             (text("a column name", name), expression(f"column {name!r}", computed))
             for name, computed in value.items()
         ]
-    return None if value is None else [(text("a column name", name), None) for name in value]
+    return [(text("a column name", name), None) for name in value]
 
 
 def schema(value: Any) -> pa.Schema | None:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -11,6 +10,7 @@ from typing import Any
 import pyarrow as pa
 
 from wimble import _arguments
+from wimble._arguments import is_a
 from wimble._scanner import Scannable, Scanner
 from wimble.errors import InvalidArgumentError
 
@@ -50,25 +50,18 @@ def _open_arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]] | None:
         return data.schema, [data]
     if isinstance(data, pa.RecordBatchReader):
         return data.schema, data
-    if isinstance(data, (pa.Table, Scannable, Scanner)) or _is_a(
-        data, "pyarrow.dataset", "Dataset"
-    ):
+    if isinstance(data, (pa.Table, Scannable, Scanner)) or is_a(data, "pyarrow.dataset", "Dataset"):
         return data.schema, data.to_batches()
-    if _is_a(data, "pyarrow.dataset", "Scanner"):
+    if is_a(data, "pyarrow.dataset", "Scanner"):
         return data.projected_schema, data.to_batches()
     with _converting():
-        if _is_a(data, "pandas", "DataFrame"):
+        if is_a(data, "pandas", "DataFrame"):
             return _open_arrow(pa.Table.from_pandas(data))
         if hasattr(data, "__arrow_c_stream__"):
             return _open_arrow(pa.RecordBatchReader.from_stream(data))
         if hasattr(data, "__arrow_c_array__"):
             return _open_arrow(pa.record_batch(data))
     return None
-
-
-def _is_a(data: object, module: str, name: str) -> bool:
-    """As isinstance, without importing the module: if nothing has, its class has no instances."""
-    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def _open_iterable(

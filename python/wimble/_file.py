@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import functools
 import io
 import os
@@ -10,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from wimble import _arguments, _native, _storage
 from wimble._scanner import Scannable
-from wimble.errors import InvalidArgumentError, NotFoundError
+from wimble.errors import InvalidArgumentError, NotFoundError, StorageError
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -118,7 +119,7 @@ def open_file(
         path = _storage.local_path(source)
         _storage.refuse_options(storage_options)
         native = _native.File.from_path(_storage.encode_path(path), verify)
-        absolute = path if os.path.isabs(path) else os.path.join(os.getcwd(), path)
+        absolute = path if path[0] == os.sep else os.path.join(os.getcwd(), path)
         return File(native, absolute, path, verify)
     _storage.refuse_options(storage_options)
     if hasattr(source, "read") and hasattr(source, "seek"):
@@ -166,14 +167,25 @@ def open_files(
         raise _arguments.wrong_type("paths_or_glob", "a glob or a list of paths", paths_or_glob)
     if not sources:
         raise InvalidArgumentError("paths_or_glob is empty")
-    return FileSet(
-        open_file(each, verify=verify, storage_options=storage_options) for each in sources
-    )
+    try:
+        return FileSet(
+            open_file(each, verify=verify, storage_options=storage_options) for each in sources
+        )
+    except StorageError as error:
+        if not str(error).endswith(os.strerror(errno.EMFILE)):
+            raise
+        raise StorageError(
+            f"cannot keep {len(sources):,} files open: the process may have only "
+            f"{os.sysconf('SC_OPEN_MAX'):,} descriptors; raise that limit with `ulimit -n`"
+        ) from None
 
 
 def _expand(pattern: str) -> list[str]:
     import glob
 
+    if os.path.isdir(pattern):
+        example = os.path.join(pattern, "*.vortex")
+        raise InvalidArgumentError(f"{pattern} is a folder; give a glob such as {example}")
     if os.path.lexists(pattern):
         return [pattern]
     paths = sorted(path for path in glob.glob(pattern, recursive=True) if not os.path.isdir(path))

@@ -73,6 +73,9 @@ class Scanner:
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self._native.to_stream()
 
+    def __repr__(self) -> str:
+        return f"<wimble.Scanner of {self._owner!r}>"
+
     def __reduce__(self) -> tuple[Any, ...]:
         return functools.partial(type(self._owner).scanner, **self._options), (self._owner,)
 
@@ -137,31 +140,48 @@ class Scannable:
             schema: Other layouts for the columns that it names, such as string for string_view.
             batch_size: The most rows in a batch.
         """
-        options: dict[str, Any] = {
-            "columns": _arguments.column_list(columns),
+        columns = _arguments.column_list(columns)
+        row_range, schema = _arguments.row_range(row_range), _arguments.schema(schema)
+        tuning = (_arguments.optional_count("rows", _split_rows, 1), _use_zones, _use_shortcuts)
+        native = self._prepare(
+            columns, filter, limit, offset, row_range, schema, batch_size, tuning
+        )
+        options = {
+            "columns": columns,
             "filter": filter,
-            "limit": _arguments.optional_count("limit", limit),
-            "offset": _arguments.optional_count("offset", offset),
-            "row_range": _arguments.row_range(row_range),
-            "schema": _arguments.schema(schema),
-            "batch_size": _arguments.optional_count("batch_size", batch_size, 1),
+            "limit": limit,
+            "offset": offset,
+            "row_range": row_range,
+            "schema": schema,
+            "batch_size": batch_size,
             "_use_zones": _use_zones,
             "_use_shortcuts": _use_shortcuts,
-            "_split_rows": _arguments.optional_count("rows", _split_rows, 1),
+            "_split_rows": _split_rows,
         }
-        native = self._source.scanner(
-            _arguments.columns(options["columns"]),
-            None if filter is None else _arguments.expression("filter", filter),
-            options["row_range"],
-            options["offset"] or 0,
-            options["limit"],
-            options["batch_size"],
-            options["schema"],
-            options["_split_rows"],
-            _use_zones,
-            _use_shortcuts,
-        )
         return Scanner(self, options, native)
+
+    def _prepare(
+        self,
+        columns: Columns | None,
+        filter: Filter | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        row_range: Bounds | None = None,
+        schema: pa.Schema | None = None,
+        batch_size: int | None = None,
+        tuning: tuple[int | None, bool, bool] = (None, True, True),
+    ) -> _native.Scanner:
+        """Small scans take microseconds, so an argument that was left out costs no call."""
+        return self._source.scanner(
+            None if columns is None else _arguments.columns(columns),
+            None if filter is None else _arguments.expression("filter", filter),
+            None if row_range is None else _arguments.row_range(row_range),
+            0 if offset is None else _arguments.count("offset", offset),
+            None if limit is None else _arguments.count("limit", limit),
+            None if batch_size is None else _arguments.count("batch_size", batch_size, 1),
+            None if schema is None else _arguments.schema(schema),
+            *tuning,
+        )
 
     def to_table(
         self,
@@ -175,15 +195,8 @@ class Scannable:
         batch_size: int | None = None,
     ) -> pa.Table:
         """Returns rows in file order. The arguments are those of `scanner`."""
-        return self.scanner(
-            columns,
-            filter,
-            limit=limit,
-            offset=offset,
-            row_range=row_range,
-            schema=schema,
-            batch_size=batch_size,
-        ).to_table()
+        scanner = self._prepare(columns, filter, limit, offset, row_range, schema, batch_size)
+        return scanner.to_table(None, False)
 
     def to_batches(
         self,
@@ -197,21 +210,14 @@ class Scannable:
         batch_size: int | None = None,
     ) -> Iterator[pa.RecordBatch]:
         """Streams rows in file order. The arguments are those of `scanner`."""
-        return self.scanner(
-            columns,
-            filter,
-            limit=limit,
-            offset=offset,
-            row_range=row_range,
-            schema=schema,
-            batch_size=batch_size,
-        ).to_batches()
+        scanner = self._prepare(columns, filter, limit, offset, row_range, schema, batch_size)
+        return scanner.to_batches(None, False)
 
     def to_pandas(
-        self, columns: Columns | None = None, filter: Filter | None = None
+        self, columns: Columns | None = None, filter: Filter | None = None, **options: Any
     ) -> pd.DataFrame:
-        """Returns rows as a pandas frame."""
-        return self.to_table(columns, filter).to_pandas()
+        """Returns rows as a pandas frame. The arguments are those of `scanner`."""
+        return self.to_table(columns, filter, **options).to_pandas()
 
     def head(
         self, n: int = 5, columns: Columns | None = None, filter: Filter | None = None
@@ -221,24 +227,26 @@ class Scannable:
 
     def count_rows(self, filter: Filter | None = None) -> int:
         """Counts the rows that pass `filter`."""
-        return len(self) if filter is None else self.scanner((), filter).count_rows()
+        return len(self) if filter is None else self._prepare((), filter).count(None)
 
     def take(self, indices: Iterable[int] | pa.Array, columns: Columns | None = None) -> pa.Table:
         """Returns rows by position, in the order given. Positions may repeat."""
         return self._scanner_for_take(columns).take(_arguments.indices(indices))
 
     def _scanner_for_take(self, columns: Any) -> _native.Scanner:
-        """Preparing a scan takes longer than fetching a row, so the last few are kept."""
+        """Preparing a scan takes longer than fetching a row, so a few are kept."""
         if columns is not None and type(columns) not in (list, tuple):
-            return self.scanner(columns)._native
+            return self._prepare(columns)
         key = None if columns is None else tuple(columns)
         try:
-            return self._scanners[key]
-        except (KeyError, TypeError):
-            pass
-        native = self.scanner(key)._native
-        # Replaced rather than changed, since other threads may be here too.
-        self._scanners = dict([*list(self._scanners.items())[1 - _KEPT_SCANNERS :], (key, native)])
+            native = self._scanners.get(key)
+        except TypeError:  # Preparing will say what is wrong with the names.
+            native = None
+        if native is None:
+            native = self._prepare(key)
+            if len(self._scanners) >= _KEPT_SCANNERS:
+                self._scanners = {}
+            self._scanners[key] = native
         return native
 
     def splits(

@@ -19,18 +19,18 @@ StorageOptions: TypeAlias = Mapping[str, str]
 
 
 def is_path(value: object) -> TypeIs[Path]:
-    return isinstance(value, str | os.PathLike)
+    return isinstance(value, (str, os.PathLike))
 
 
 def local_path(location: Path) -> str:
     """Returns the path that a path or a file:// URL names, with ~ expanded."""
-    path = os.fsdecode(location)
+    path = location if isinstance(location, str) else os.fsdecode(location)
     scheme, separator, rest = path.partition("://")
     if separator and scheme[:1].isalpha() and scheme.replace("+", "").replace("-", "").isalnum():
         path = _path_of_url(scheme, rest)
     if not path or "\0" in path:
         raise InvalidArgumentError(f"{path!r} is not a path")
-    return os.path.expanduser(path)
+    return os.path.expanduser(path) if path[0] == "~" else path
 
 
 def _path_of_url(scheme: str, rest: str) -> str:

@@ -140,6 +140,16 @@ Vec<double> ReadAsDoubles(const Array& array, Memory& memory) {
   return doubles;
 }
 
+template <class Float>
+Array DecimalsToFloatsAsPyarrow(const Batch& batch) {
+  const Unit unit = UnitOf(*batch.arguments[0].type);
+  const Vec<Int256> values = ReadExact<Int256>(batch.arguments[0], unit, batch.memory);
+  Vec<double> doubles(batch.memory, values.size());
+  std::transform(values.begin(), values.end(), doubles.begin(),
+                 [&](const Int256& value) { return ToFloatAsPyarrow<Float>(value, unit.scale); });
+  return MakeFloats(batch.type, std::move(doubles));
+}
+
 // Exact. Saturates.
 Int256 FromWholeDouble(double value) {
   if (std::fabs(value) < 0x1p126) return static_cast<Int128>(value);
@@ -182,6 +192,10 @@ CastPlan PlanNumberCast(const TypePtr& from, const TypePtr& to, CastMode mode) {
   }
   if (to->is_float()) {
     if (!from_number) return {};
+    if (from->is_decimal() && !IsSql(mode)) {
+      if (to->id != TypeId::kFloat64) return {DecimalsToFloatsAsPyarrow<float>};
+      return {DecimalsToFloatsAsPyarrow<double>, false, Keeps::kPyarrowDouble};
+    }
     const auto kernel = [](const Batch& batch) {
       return MakeFloats(batch.type, ReadAsDoubles(batch.arguments[0], batch.memory));
     };

@@ -23,9 +23,10 @@ Position LocateExact(const Type& type, const Scalar& constant) {
   return {Plus(floor, rest == 0 ? 0 : 1), Plus(floor, 1)};
 }
 
-// The same for values that are rounded to `float_type` first. Rounding is monotonic, so bisection
+// The same for values that `cast` rounds to floats first. Rounding is monotonic, so bisection
 // finds the very values that the cast would have let through.
-Position LocateRounded(const Type& type, const Type& float_type, double constant) {
+Position LocateRounded(const Type& type, const Node& cast, double constant) {
+  const Type& float_type = *cast.type;
   const int64_t scale = UnitOf(type).scale;
   const double exact_below = float_type.id == TypeId::kFloat64   ? 0x1p53
                              : float_type.id == TypeId::kFloat32 ? 0x1p24
@@ -34,11 +35,16 @@ Position LocateRounded(const Type& type, const Type& float_type, double constant
     return {static_cast<int64_t>(std::ceil(constant)),
             static_cast<int64_t>(std::floor(constant)) + 1};
   }
+  const auto rounded = [&](const Int256& value) {
+    return cast.traits.keeps == Keeps::kPyarrowDouble
+               ? ToFloatAsPyarrow<double>(value, scale)
+               : RoundToFloat(ToDouble(value, scale), float_type);
+  };
   const auto first_where = [&](const auto& reached) {
     auto [low, high] = LimitsOf(type);
     for (high = Plus(high, 1); low < high;) {
       const Int256 middle = FloorDivide<Int256>(SaturatingAdd(low, high), 2).quotient;
-      if (reached(RoundToFloat(ToDouble(middle, scale), float_type))) {
+      if (reached(rounded(middle))) {
         high = middle;
       } else {
         low = Plus(middle, 1);
@@ -100,9 +106,9 @@ Predicate TestBytes(Comparison op, const std::string& constant) {
   }
 }
 
-Predicate TestRounded(Comparison op, const Type& type, const Type& float_type, double constant,
+Predicate TestRounded(Comparison op, const Type& type, const Node& cast, double constant,
                       NanRule rule) {
-  if (!std::isnan(constant)) return TestExact(op, type, LocateRounded(type, float_type, constant));
+  if (!std::isnan(constant)) return TestExact(op, type, LocateRounded(type, cast, constant));
   return {.negated = rule == NanRule::kGreatest && (op == kLess || op == kLessOrEqual)};
 }
 
@@ -120,9 +126,9 @@ NodePtr CompareWithConstant(Comparison op, NodePtr operand, const Scalar& consta
   operand = WithoutLosslessCasts(std::move(operand));
   const TypePtr type = operand->type;
   Predicate predicate;
-  if (operand->traits.keeps == Keeps::kNearestFloat) {
-    operand = WithoutLosslessCasts(operand->arguments[0]);
-    predicate = TestRounded(op, *operand->type, *type, constant.real(), rule);
+  if (operand->traits.keeps != Keeps::kNothing) {
+    const NodePtr cast = std::exchange(operand, WithoutLosslessCasts(operand->arguments[0]));
+    predicate = TestRounded(op, *operand->type, *cast, constant.real(), rule);
   } else if (type->is_float()) {
     predicate = TestFloats(op, constant.real(), rule);
   } else if (IsExact(*type)) {

@@ -33,7 +33,8 @@ using Kernel = std::function<Array(const Batch&)>;
 enum class Keeps : uint8_t {
   kNothing,
   kValue,
-  kNearestFloat,  // It rounds an exact value to its own type.
+  kNearestFloat,   // It rounds an exact value to its own type.
+  kPyarrowDouble,  // It is ToFloatAsPyarrow<double>.
 };
 
 struct Traits {

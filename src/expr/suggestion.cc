@@ -35,7 +35,7 @@ size_t EditDistance(std::string_view a, std::string_view b) {
 }  // namespace
 
 Suggestion::Suggestion(std::string_view typed)
-    : typed_(Comparable(typed)), best_distance_(typed_.size() / 2 + 2) {}
+    : typed_(Comparable(typed)), best_distance_(typed_.size() / 3 + 2) {}
 
 void Suggestion::Consider(std::string_view name) {
   const size_t distance = EditDistance(typed_, Comparable(name));

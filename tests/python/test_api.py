@@ -263,6 +263,8 @@ class TestSources:
             assert files.take([2, 0]) == SMALL.take([2, 0])
         with pytest.raises(wimble.NotFoundError, match="no file matches"):
             wimble.open_files(tmp_path / "*.nothing")
+        with pytest.raises(wimble.InvalidArgumentError, match="give a glob"):
+            wimble.open_files(tmp_path)
 
     @pytest.mark.parametrize(
         ("source", "error", "built_in"),

@@ -266,6 +266,12 @@ class TestPrinting:
         assert "[bold]x[/]" in shown
         assert not any(control in shown for control in ("\x1b[2J", "\x9b", "\u202e"))
 
+    def test_a_glob_is_read_as_one_file(self, cli):
+        for n in 2, 1:
+            wimble.write_file({"n": [n]}, f"part {n}.vortex")
+        assert cli("scan", "part *.vortex", "--json") == '{"n":1}\n{"n":2}\n'
+        assert cli("take", "part ?.vortex", 1, "--json") == '{"n":2}\n'
+
     def test_a_terminal_gets_the_first_rows(self, trips_path):
         lines = on_terminal("scan", trips_path, "--columns", "id").splitlines()
         assert lines[-2] == "39"

@@ -4,6 +4,7 @@ import pickle
 import random
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import chain
 from zoneinfo import ZoneInfo
 
 import datafusion
@@ -32,6 +33,7 @@ PUSHED = [
     "fare < 0.50",
     "day = DATE '2023-12-01'",
     "tip < 0.5",
+    "tip = 0",
 ]
 
 
@@ -113,6 +115,27 @@ def test_datafusion_gets_a_partition_for_each_split(file):
     context.register_table("trips", file.to_dataset())
     plan = context.sql("SELECT id FROM trips").execution_plan()
     assert plan.partition_count == len(file.splits()) > 2
+
+
+def test_datafusion_gets_several_partitions_from_one_chunk(vortex_data, tmp_path):
+    table = trips.table().select(["riders"])
+    file = wimble.open_file(vortex_data.write(table, tmp_path / "one.vortex"))
+    assert "vortex.chunked" not in file.inspect()["columns"]["riders"]["encodings"]
+    context = datafusion.SessionContext(datafusion.SessionConfig().with_target_partitions(1))
+    context.register_table("trips", file.to_dataset())
+    partitions = context.sql("SELECT * FROM trips").collect_partitioned()
+    assert [sum(map(len, batches)) for batches in partitions] == pytest.approx([83_333] * 3, 0.02)
+    assert pa.Table.from_batches(chain.from_iterable(partitions))["riders"] == table["riders"]
+
+
+def test_sql_rules_hold_only_for_datafusions_own_filter(file):
+    where = ~pc.field("riders").isin([1, 2]) & (pc.field("tip") > 19)
+    expected = trips.plain_table().filter(where)
+    parts = file.to_dataset().get_fragments(where)
+    assert sum(part.count_rows(where) for part in parts) == len(expected)
+    sql = "SELECT id FROM trips WHERE id > 5 ORDER BY id"
+    found = run_datafusion(file.to_dataset().filter(where), sql)
+    assert_same_rows(found, run_datafusion(expected, sql))
 
 
 def test_pandas(file):

@@ -28,6 +28,19 @@ def test_importing_and_counting_load_no_other_library(trips_path):
     assert_prints("5\nset()", code, trips_path)
 
 
+def test_too_many_files_name_the_limit_and_leave_none_open(trips_path):
+    code = """
+        import resource, sys, wimble
+        resource.setrlimit(resource.RLIMIT_NOFILE, (100, 100))
+        try:
+            wimble.open_files([sys.argv[1]] * 2000)
+        except wimble.StorageError as error:
+            print(str(error).split(";")[0], len(wimble.open_files([sys.argv[1]] * 90).files))
+    """
+    expected = "cannot keep 2,000 files open: the process may have only 100 descriptors 90"
+    assert_prints(expected, code, trips_path)
+
+
 def test_a_file_works_after_fork_with_a_stream_under_way(trips_path):
     code = """
         import os, sys, warnings, wimble

@@ -142,7 +142,7 @@ def scan(
 ) -> None:
     """Print rows. On a terminal, a table stops early unless --limit is given."""
     format = _output_format(format, as_json, spreadsheet)
-    file = wimble.open_file(source)
+    file = _open(source)
     names = _column_names(columns, file)
     is_preview = limit is None and format == "table" and not count and sys.stdout.isatty()
     scanner = file.scanner(
@@ -173,7 +173,7 @@ def take(
 ) -> None:
     """Print rows by position, counting from 0."""
     format = _output_format(format, as_json, spreadsheet)
-    file = wimble.open_file(source)
+    file = _open(source)
     table = file.take(rows, _column_names(columns, file))
     _print_rows(table.schema, table.to_batches(), format, spreadsheet)
 
@@ -190,6 +190,10 @@ def inspect(source: str, as_json: bool) -> None:
         from wimble.cli import report
 
         report.show(source, found)
+
+
+def _open(source: str) -> wimble.File | wimble.FileSet:
+    return wimble.open_files(source) if set(source) & set("*?[") else wimble.open_file(source)
 
 
 def _require(condition: bool, message: str) -> None:
@@ -212,7 +216,7 @@ def _output_format(format: str | None, as_json: bool, spreadsheet: bool) -> str:
     return format
 
 
-def _column_names(columns: str | None, file: wimble.File) -> list[str] | None:
+def _column_names(columns: str | None, file: wimble.File | wimble.FileSet) -> list[str] | None:
     """Commas and spaces count as part of a name where the file has such a name."""
     if columns is None:
         return None

@@ -61,7 +61,7 @@ def _ratio(plain_bytes: int, stored_bytes: int) -> str:
 def _add_nodes(parent: Tree, nodes: list[dict[str, Any]]) -> None:
     for node in nodes:
         role = f"{node['role']}: " if node["role"] else ""
-        count = f"{node['count']:,} of them, " if node["count"] > 1 else ""
+        count = f"{node['count']:,} values, " if node["count"] > 1 else ""
         label = Text.assemble(
             printable(role),
             (printable(node["id"]), "cyan"),

@@ -139,8 +139,8 @@ NodePtr BindNumbers(const CallSite& site, Op op, NodePtr a, NodePtr b) {
   }
   if (!common->is_float() && op == kDivide && site.is_sql()) common = MakeType(kFloat64);
   if (common->is_float()) {
-    for (NodePtr* operand : {&a, &b})
-      *operand = Cast(*operand, common, CastMode::kSql, site.memory());
+    const CastMode mode = site.is_sql() ? CastMode::kSql : CastMode::kArrowSafe;
+    for (NodePtr* operand : {&a, &b}) *operand = Cast(*operand, common, mode, site.memory());
     const auto kernel = [op](const Batch& batch) { return ComputeFloats(op, batch); };
     return Call(SymbolOf(op), common, {a, b}, {}, kernel, site.memory());
   }

@@ -56,7 +56,8 @@ NodePtr CallSite::Int64(size_t index) const {
 }
 
 NodePtr CallSite::Double(size_t index) const {
-  return Cast(Number(index), MakeType(TypeId::kFloat64), CastMode::kSql, memory());
+  const CastMode mode = is_sql() ? CastMode::kSql : CastMode::kArrowSafe;
+  return Cast(Number(index), MakeType(TypeId::kFloat64), mode, memory());
 }
 
 NodePtr CallSite::Number(size_t index) const {

@@ -84,12 +84,37 @@ NodePtr MatchLikeFolding(const CallSite& site, std::string_view pattern) {
   return MatchRegex(site, Constant(StringScalar(regex + "$")), "is");
 }
 
+// pyarrow takes the text of a plain prefix, suffix or substring as it stands, backslashes and all.
+bool PyarrowIgnoresEscapes(std::string_view pattern) {
+  const size_t first = pattern.find_first_not_of('%');
+  if (first == std::string_view::npos) return false;
+  const std::string_view text = pattern.substr(first, pattern.find_last_not_of('%') + 1 - first);
+  if (text.size() == pattern.size() || text.find_first_of("%_") != std::string_view::npos)
+    return false;
+  return !pattern.ends_with('%') || !text.ends_with('\\');
+}
+
+// Spells pyarrow's reading of a pattern in SQL. It also drops a backslash that escapes nothing.
+NodePtr PyarrowLikePattern(std::string_view pattern) {
+  const bool escapes = !PyarrowIgnoresEscapes(pattern);
+  std::string spelt;
+  for (size_t i = 0; i < pattern.size(); ++i) {
+    if (pattern[i] == '\\') {
+      if (escapes && ++i == pattern.size()) break;
+      spelt += '\\';
+    }
+    spelt += pattern[i];
+  }
+  return Constant(StringScalar(std::move(spelt)));
+}
+
 NodePtr BindLike(CallSite& site) {
   if (site.BoolOption("ignore_case", false)) {
     return MatchLikeFolding(site, site.TextOption("pattern"));
   }
   const NodePtr text = WithoutLosslessCasts(site.StringOrBinary(0));
-  const NodePtr pattern = Pattern(site);
+  const NodePtr pattern =
+      site.dialect() == kArrow ? PyarrowLikePattern(site.TextOption("pattern")) : Pattern(site);
   const std::string escape = site.size() == 3 ? site.ConstantString(2) : "\\";
   if (CountCharacters(escape) > 1) site.Reject(2, "an escape of one character");
   const bool utf8 = site.type(0).is_utf8();

@@ -120,6 +120,29 @@ double ToDouble(Int256 value, int64_t scale) {
   return ParseDouble(Format("{}{}e{}", value < 0 ? "-" : "", Digits(value), -scale)).value_or(0);
 }
 
+template <class Float>
+Float ToFloatAsPyarrow(Int256 value, int64_t scale) {
+  const auto multiplied = [](Int256 digits, int64_t by_scale) {
+    const auto words = std::bit_cast<std::array<uint64_t, 4>>(digits);
+    Float sum = 0;
+    for (int i = 3; i >= 0; --i) {
+      if (words[i] != 0) sum += std::ldexp(static_cast<Float>(words[i]), 64 * i);
+    }
+    return sum * static_cast<Float>(ToDouble(1, by_scale));
+  };
+  const Int256 size = value < 0 ? Negate(value) : value;
+  Float result = 0;
+  if (scale <= 0 || size < int64_t{1} << std::numeric_limits<Float>::digits) {
+    result = multiplied(size, scale);
+  } else {
+    const auto [whole, fraction] = Divide(size, PowerOfTen(scale));
+    result = multiplied(whole, 0) + multiplied(fraction, scale);
+  }
+  return value < 0 ? -result : result;
+}
+template float ToFloatAsPyarrow(Int256, int64_t);
+template double ToFloatAsPyarrow(Int256, int64_t);
+
 uint16_t DoubleToHalf(double value) {
   const uint16_t sign = std::signbit(value) ? 0x8000 : 0;
   const double magnitude = std::fabs(value);

@@ -67,6 +67,9 @@ TypePtr DecimalType(int64_t precision, int64_t scale);
 
 // Correctly rounded, and so monotonic.
 double ToDouble(Int256 value, int64_t scale);
+// pyarrow multiplies by a rounded power of ten, so that 0.35 becomes 0.35000000000000003.
+template <class Float>
+Float ToFloatAsPyarrow(Int256 value, int64_t scale);
 
 // Rounds to the precision of a float type, to nearest.
 double RoundToFloat(double value, const Type& type);
