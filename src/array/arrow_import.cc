@@ -76,7 +76,8 @@ class NodeImporter {
     array_ = {.type = type, .length = taken.size()};
   }
 
-  Array Import() && {
+  // Errors call the children of a struct by `field_noun`.
+  Array Import(std::string_view field_noun = "field") && {
     ImportValidity();
     switch (type_.shape()) {
       case Shape::kNull:
@@ -105,7 +106,8 @@ class NodeImporter {
       case Shape::kStruct:
         array_.children.reserve(type_.children.size());
         for (size_t i = 0; i < type_.children.size(); ++i) {
-          AddChild(i, RowRange{first_, first_ + array_.length});
+          WithErrorContext([&] { return Format("{} '{}'", field_noun, type_.children[i].name); },
+                           [&] { AddChild(i, RowRange{first_, first_ + array_.length}); });
         }
         break;
       case Shape::kDictionary:
@@ -302,7 +304,7 @@ class NodeImporter {
 
 Array ImportArray(ArrowArray* array, const TypePtr& type, Memory& memory) {
   const auto buffers = std::make_shared<ImportedBuffers>(ArrowOwner(array));
-  return NodeImporter(buffers->root.get(), type, std::nullopt, buffers, memory).Import();
+  return NodeImporter(buffers->root.get(), type, std::nullopt, buffers, memory).Import("column");
 }
 
 }  // namespace wimble

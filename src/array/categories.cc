@@ -4,6 +4,7 @@
 
 #include "array/convert.h"
 #include "array/distinct_values.h"
+#include "array/utf8.h"
 
 namespace wimble {
 namespace {
@@ -24,6 +25,16 @@ bool SameBuffers(const Array& a, const Array& b) {
          std::equal(a.data.begin(), a.data.end(), b.data.begin(), b.data.end(), SameBuffer) &&
          std::equal(a.children.begin(), a.children.end(), b.children.begin(), b.children.end(),
                     SameBuffers);
+}
+
+// No row need use a category, so nothing else may have looked at it.
+void CheckUtf8(const Array& array) {
+  for (const Array& child : array.children) CheckUtf8(child);
+  for (uint64_t row = 0; array.type->is_utf8() && row < array.length; ++row) {
+    if (array.IsValid(row) && !IsUtf8(AsBytes(array.BytesAt(row)))) {
+      throw InvalidArgumentError("a string of its dictionary is not valid UTF-8");
+    }
+  }
 }
 
 }  // namespace
@@ -59,12 +70,17 @@ class CategoryCollector::Node {
     }
   }
 
-  TypePtr Finish() const {
+  TypePtr Finish(std::string_view noun) const {
     Type type = *type_;
-    for (const auto& [index, child] : children_) type.children[index].type = child->Finish();
+    for (const auto& child : children_) {
+      Field& field = type.children[child.first];
+      field.type = WithErrorContext([&] { return Format("{} '{}'", noun, field.name); },
+                                    [&] { return child.second->Finish("field"); });
+    }
     type.categories = nullptr;
     if (distinct_ && distinct_->size() != 0) {
       type.categories = std::make_shared<const Array>(distinct_->ToArray());
+      CheckUtf8(*type.categories);
     }
     return MakeType(std::move(type));
   }
@@ -103,7 +119,7 @@ void CategoryCollector::Observe(const Array& batch) {
 
 Schema CategoryCollector::Finish() {
   Schema schema = schema_;
-  if (root_) schema.type = root_->Finish();
+  if (root_) schema.type = root_->Finish("column");
   return schema;
 }
 

@@ -17,7 +17,7 @@ class CategoryCollector {
   // `batch` is of the schema's type. Its dictionaries are held until the next call.
   void Observe(const Array& batch);
 
-  // The schema with its categories.
+  // The schema with its categories. Throws InvalidArgumentError if one holds bad UTF-8.
   Schema Finish();
 
  private:

@@ -6,18 +6,15 @@
 #include <functional>
 #include <limits>
 
+#include "codecs/alp_powers.h"
 #include "kernels/encoding.h"
 
 namespace wimble {
 namespace {
 
-// Rounded to 4 bytes, each of these is also the float nearest its power of ten.
-constexpr std::array<double, 18> kPowers{1e0, 1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,
-                                         1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17};
-constexpr std::array<double, 18> kInversePowers{1e0,   1e-1,  1e-2,  1e-3,  1e-4,  1e-5,
-                                                1e-6,  1e-7,  1e-8,  1e-9,  1e-10, 1e-11,
-                                                1e-12, 1e-13, 1e-14, 1e-15, 1e-16, 1e-17};
+// Greater powers of ten leave no room for digits in the integers.
 constexpr unsigned kFloat32Exponents = 10;
+constexpr unsigned kFloat64Exponents = 18;
 
 constexpr size_t kTrialValues = 32;  // Every pair of powers is tried on so many,
 constexpr size_t kFinalists = 12;    // and the best pairs on the whole sample.
@@ -26,8 +23,9 @@ constexpr unsigned kMaxLeftBits = 16;
 constexpr size_t kMaxLeftParts = 8;
 
 size_t Scale(const AlpPlan& plan, size_t width, const void* values, size_t count, void* out) {
-  const DecimalScales scales{.to_integer = {kPowers[plan.exponent], kInversePowers[plan.factor]},
-                             .to_float = {kPowers[plan.factor], kInversePowers[plan.exponent]}};
+  const DecimalScales scales{
+      .to_integer = {kAlpPowers[plan.exponent], kAlpInversePowers[plan.factor]},
+      .to_float = {kAlpPowers[plan.factor], kAlpInversePowers[plan.exponent]}};
   return Kernels<EncodingKernels>().scale_to_integer(width, values, count, scales, out);
 }
 
@@ -112,7 +110,7 @@ void Split(const AlpRdPlan& plan, const Bits* values, AlpRdParts& parts, Memory&
 
 AlpPlan PlanAlp(size_t width, std::span<const uint64_t> sample, Memory& memory) {
   return width == sizeof(float) ? Plan<int32_t>(sample, kFloat32Exponents, memory)
-                                : Plan<int64_t>(sample, kPowers.size(), memory);
+                                : Plan<int64_t>(sample, kFloat64Exponents, memory);
 }
 
 AlpIntegers EncodeAlp(const AlpPlan& plan, size_t width, const void* values, size_t count,

@@ -103,6 +103,10 @@ Permissions::Permissions(const std::optional<std::vector<std::string>>& editions
     AddIds(edition.dtypes, dtypes_);
     oldest_reader_ = std::max(oldest_reader_, edition.oldest_reader);
   }
+  if (!Has(Form::kEntropyCoding)) {  // Such a reader refuses an ID that is merely listed.
+    std::erase(arrays_, "vortex.pco");
+    std::erase(arrays_, "vortex.zstd");
+  }
   if (for_cuda) {
     std::vector<std::string_view> decodable;
     AddIds(kCudaArrays, decodable);

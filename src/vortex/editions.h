@@ -10,10 +10,13 @@
 
 namespace wimble::vortex {
 
-// Wire forms that arrived under an unchanged ID, with the first release known to read each.
+// What an ID permits but its early readers fail on, with the first release known to read each.
 enum class Form : uint8_t {
-  kDecimalAbove38Digits = 40,
   kNarrowDecimalPart = 40,
+  kNegativeTimeParts = 54,
+  kNullableSequence = 54,
+  kSparseBoolsAndText = 54,
+  kEntropyCoding = 54,  // The Python package of 0.40.0 lacks both pco and zstd.
   kFloat16Scalar = 54,
   kNullableStructLayout = 58,
   kThreeBufferFsst = 67,

@@ -11,7 +11,7 @@
 namespace wimble::pco {
 namespace {
 
-using Kind = NumberType::Kind;
+using Kind = NumberKind;
 using ByteVector = std::vector<uint8_t>;
 
 constexpr NumberType kU16{Kind::kUnsigned, 2};

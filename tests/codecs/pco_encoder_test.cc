@@ -12,12 +12,6 @@
 namespace wimble::pco {
 namespace {
 
-template <class T>
-constexpr NumberType kTypeOf{std::is_floating_point_v<T> ? NumberType::Kind::kFloat
-                             : std::is_signed_v<T>       ? NumberType::Kind::kSigned
-                                                         : NumberType::Kind::kUnsigned,
-                             sizeof(T)};
-
 size_t TotalSize(const EncodedChunk& chunk) {
   size_t size = chunk.metadata.size();
   for (const Buffer& page : chunk.pages) size += page.size();
@@ -55,7 +49,8 @@ class PcoEncoderTest : public testing::Test {
   template <class T>
   double BitsPerNumber(const std::function<T(int64_t)>& make) {
     const std::vector<T> values = Generate(make);
-    return 8.0 * static_cast<double>(RoundTrip(kTypeOf<T>, values.data(), kCount, 8192)) / kCount;
+    return 8.0 * static_cast<double>(RoundTrip(kNumberTypeOf<T>, values.data(), kCount, 8192)) /
+           kCount;
   }
 
   int64_t Below(uint64_t limit) { return static_cast<int64_t>(random_() % limit); }
@@ -88,7 +83,7 @@ class PcoEncoderTest : public testing::Test {
 
       uint64_t bits = static_cast<uint64_t>(integer) * step;
       const double real = static_cast<double>(integer) * scale;
-      if (type.kind == NumberType::Kind::kFloat && type.width > 2) {
+      if (type.kind == NumberKind::kFloat && type.width > 2) {
         bits = type.width == 8 ? std::bit_cast<uint64_t>(real)
                                : std::bit_cast<uint32_t>(static_cast<float>(real));
       }
@@ -108,7 +103,7 @@ TEST_F(PcoEncoderTest, RoundTripsEveryTypeAndShape) {
   for (uint64_t seed = 0; seed < 900 && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
     random_.seed(seed);
-    const NumberType type{static_cast<NumberType::Kind>(seed % 3),
+    const NumberType type{static_cast<NumberKind>(seed % 3),
                           static_cast<uint8_t>(2 << seed / 3 % 3)};
     const size_t count = kCounts[Below(std::size(kCounts))];
     const size_t page_values = kPageSizes[Below(std::size(kPageSizes))];
@@ -148,33 +143,36 @@ TEST_F(PcoEncoderTest, FindsEachDelta) {
 
 TEST_F(PcoEncoderTest, EstimatesTheSize) {
   const auto values = Generate<double>([&](int64_t i) { return (Real(300) + 1.0 * i) / 100; });
-  const auto size = static_cast<double>(RoundTrip(kTypeOf<double>, values.data(), kCount, 8192));
-  EXPECT_NEAR(EstimateSize(kTypeOf<double>, values.data(), kCount, *memory_), size, 0.05 * size);
-  EXPECT_EQ(EstimateSize(kTypeOf<double>, nullptr, 0, *memory_), 0U);
+  const auto size =
+      static_cast<double>(RoundTrip(kNumberTypeOf<double>, values.data(), kCount, 8192));
+  EXPECT_NEAR(EstimateSize(kNumberTypeOf<double>, values.data(), kCount, *memory_), size,
+              0.05 * size);
+  EXPECT_EQ(EstimateSize(kNumberTypeOf<double>, nullptr, 0, *memory_), 0U);
 }
 
 TEST_F(PcoEncoderTest, WritesTheSameBytesWhateverMemoryHeld) {
   const auto encode = [&](const std::vector<uint8_t>& numbers) {
-    const EncodedChunk chunk = EncodeChunk(kTypeOf<double>, numbers.data(), 3000, 1001, *memory_);
+    const EncodedChunk chunk =
+        EncodeChunk(kNumberTypeOf<double>, numbers.data(), 3000, 1001, *memory_);
     std::string bytes(AsText(chunk.metadata.bytes()));
     for (const Buffer& page : chunk.pages) bytes += AsText(page.bytes());
     return bytes;
   };
   for (int round = 0; round < 10; ++round) {
-    const std::vector<uint8_t> numbers = RandomNumbers(kTypeOf<double>, 3000);
+    const std::vector<uint8_t> numbers = RandomNumbers(kNumberTypeOf<double>, 3000);
     const std::string first = encode(numbers);
-    encode(RandomNumbers(kTypeOf<double>, 3000));
+    encode(RandomNumbers(kNumberTypeOf<double>, 3000));
     EXPECT_TRUE(encode(numbers) == first) << round;
   }
 }
 
 TEST_F(PcoEncoderTest, RefusesBadArguments) {
   const int32_t value = 0;
-  constexpr NumberType kType = kTypeOf<int32_t>;
+  constexpr NumberType kType = kNumberTypeOf<int32_t>;
   EXPECT_THROW(EncodeChunk(kType, &value, 0, 1, *memory_), InvalidArgumentError);
   EXPECT_THROW(EncodeChunk(kType, &value, kMaxChunkValues + 1, 1, *memory_), InvalidArgumentError);
   EXPECT_THROW(EncodeChunk(kType, &value, 1, 0, *memory_), InvalidArgumentError);
-  EXPECT_THROW(EncodeChunk(kTypeOf<int8_t>, &value, 1, 1, *memory_), InvalidArgumentError);
+  EXPECT_THROW(EncodeChunk(kNumberTypeOf<int8_t>, &value, 1, 1, *memory_), InvalidArgumentError);
 }
 
 }  // namespace

@@ -6,7 +6,9 @@ It prints what differs. It needs only pyarrow and NumPy beside vortex-data, and 
 process of its own, since vortex-data can abort.
 """
 
+import importlib.metadata
 import operator
+import os
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -40,6 +42,27 @@ def problems(path: str, expected_path: str, filters: bool = True) -> list[str]:
     return found
 
 
+def is_comparable(type_: pa.DataType) -> bool:
+    """Whether `problems` tries comparisons on a column of this type."""
+    others = (pa.float32(), pa.float64(), pa.bool_(), pa.string(), pa.binary())
+    return pa.types.is_integer(type_) or type_ in others
+
+
+def save(table: pa.Table, path: os.PathLike[str]) -> str:
+    with pa.ipc.new_file(path, table.schema) as writer:
+        writer.write_table(table)
+    return os.fspath(path)
+
+
+def read_some(path: str, rows: list[int] | None = None, where: str | None = None) -> pa.Table:
+    """Takes sorted rows, or those for which a boolean column is true."""
+    import vortex
+
+    indices = None if rows is None else vortex.array(pa.array(rows, pa.uint64()))
+    expression = None if where is None else vortex.expr.column(where)
+    return vortex.open(path).scan(indices=indices, expr=expression).read_all().to_arrow_table()
+
+
 def _reads(name: str, column: pa.Array, filters: bool) -> Iterator[tuple[str, Any, pa.Array]]:
     import vortex
 
@@ -60,14 +83,15 @@ def _filters(subject: Any, column: pa.Array) -> Iterator[tuple[str, Any, pa.Arra
     import vortex.expr as ve
 
     type_ = column.type
+    if pa.types.is_struct(type_) and importlib.metadata.version("vortex-data") < "0.95":
+        return  # It overlooks a struct's nulls, in its own files too.
     if hasattr(ve, "is_null"):
         yield "is null", ve.is_null(subject), column.is_null()
         yield "is not null", ve.is_not_null(subject), column.is_valid()
-    if pa.types.is_struct(type_) and hasattr(ve, "get_item"):
+    if pa.types.is_struct(type_):
         for field, child in zip(type_, column.flatten(), strict=True):
             yield from _filters(ve.get_item(field.name, subject), child)
-    plain = pa.types.is_integer(type_) or type_ in (pa.float32(), pa.float64(), pa.bool_())
-    if not (plain or type_ in (pa.string(), pa.binary())) or column.null_count == len(column):
+    if not is_comparable(type_) or column.null_count == len(column):
         return
 
     keys = _in_total_order(column)

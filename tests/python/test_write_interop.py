@@ -14,13 +14,11 @@ from write_cases import decimals, nested_table, scheme_columns, scheme_table, st
 @pytest.fixture
 def check(tmp_path, vortex_data):
     def write_and_read(table: pa.Table, *, filters: bool = True, **options) -> wimble.File:
-        path, expected = tmp_path / "t.vortex", tmp_path / "t.arrow"
+        path, expected = tmp_path / "t.vortex", original_reader.save(table, tmp_path / "t.arrow")
         wimble.write_file(table, path, **options)
-        with pa.ipc.new_file(expected, table.schema) as writer:
-            writer.write_table(table)
         file = wimble.open_file(path)
         assert_same_rows(file.to_table(), table)
-        assert vortex_data.call(original_reader.problems, str(path), str(expected), filters) == []
+        assert vortex_data.call(original_reader.problems, str(path), expected, filters) == []
         return file
 
     return write_and_read
@@ -85,7 +83,8 @@ def test_values_outside_their_types_range(tmp_path, vortex_data):
     )
     wimble.write_file(table, tmp_path / "t.vortex")
     assert wimble.open_file(tmp_path / "t.vortex").to_table().equals(table)
-    assert vortex_data.read(tmp_path / "t.vortex").equals(table)
+    times = table.drop_columns("digits")  # vortex-data will not export such a decimal.
+    assert vortex_data.read(tmp_path / "t.vortex", times.column_names).equals(times)
 
 
 @pytest.mark.parametrize("edition", ["core2025.05.0", "default", None])

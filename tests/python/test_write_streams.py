@@ -1,5 +1,7 @@
 """The writer's promises about its input: any batching, any size, and clear refusals."""
 
+import itertools
+
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -26,7 +28,7 @@ def test_the_same_rows_give_the_same_bytes(tmp_path, configure, make, compact):
     # Reading back leaves other values beneath the nulls.
     rewritten = wimble.open_file(path).to_table()
     cuts = [*range(600), 601, 8191, 8193, 65_535, len(table)]
-    slices = pa.concat_tables(table[a:b] for a, b in zip(cuts, cuts[1:], strict=False))
+    slices = pa.concat_tables(table[a:b] for a, b in itertools.pairwise(cuts))
     configure(threads=5, memory_limit=64 * MIB)
     assert written(slices, path, compact=compact) == expected
     assert written(rewritten, path, compact=compact) == expected
@@ -102,6 +104,34 @@ def test_a_null_in_a_required_field_unless_it_is_hidden(tmp_path):
 def test_invalid_utf8(tmp_path, rows):
     with pytest.raises(wimble.InvalidArgumentError, match="column 'name'.*UTF-8"):
         wimble.write_file({"name": pa.array(rows).view(pa.string())}, tmp_path / "t.vortex")
+
+
+def test_invalid_utf8_in_a_category_that_no_row_uses(tmp_path):
+    names = pa.DictionaryArray.from_arrays([0], pa.array([b"ok", b"\xff"]).view(pa.string()))
+    with pytest.raises(wimble.InvalidArgumentError, match="column 'name'.*UTF-8"):
+        wimble.write_file({"name": names}, tmp_path / "t.vortex")
+
+
+@pytest.mark.parametrize("type_", [pa.string(), pa.list_(pa.int8())])
+@pytest.mark.parametrize("middle", [-1, 5, 2**31 - 1])
+def test_unsound_offsets(tmp_path, type_, middle):
+    offsets, values = np.array([0, 2, 4], "i4"), pa.array([65] * 4, pa.int8())
+    buffers = [None, pa.py_buffer(offsets), values.buffers()[1]][: type_.num_buffers]
+    column = pa.Array.from_buffers(type_, 2, buffers, children=[values] * type_.num_fields)
+    offsets[1] = middle
+    with pytest.raises(wimble.InvalidArgumentError, match="column 'a'.*offsets"):
+        wimble.write_file({"a": column}, tmp_path / "t.vortex")
+
+
+def test_a_late_refusal_leaves_the_old_file(tmp_path):
+    path = tmp_path / "t.vortex"
+    old = written({"text": ["old"]}, path)
+    good = pa.table({"text": pa.array(np.arange(300_000)).cast(pa.string())})
+    bad = pa.table({"text": pa.array([b"\xff"]).view(pa.string())})
+    with pytest.raises(wimble.InvalidArgumentError, match="UTF-8"):
+        wimble.write_file([good, bad], path)
+    assert list(tmp_path.iterdir()) == [path]
+    assert path.read_bytes() == old
 
 
 def test_progress_counts_up_to_the_whole_file(tmp_path):

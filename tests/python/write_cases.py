@@ -90,11 +90,12 @@ def scheme_columns(n: int = ROWS) -> dict[str, tuple[pa.Array, str]]:
         "tax": (decimals(below(9), pa.decimal128(38, 2)), "vortex.decimal_byte_parts"),
         "wide": (decimals([int(x) << 60 for x in wide], pa.decimal128(38, 0)), "vortex.decimal"),
         "seconds": (
-            pa.array((below(10**8) - 10**7) * 10**9, pa.timestamp("ns", "Europe/Oslo")),
+            pa.array((below(10**8) - 10**7) * 10**9, pa.timestamp("ns")),
             "vortex.datetimeparts",
         ),
         "instants": (pa.array(below(10**12), pa.timestamp("us")), "vortex.ext"),
         "days": (pa.array(below(2000).astype("i4") + 9000, pa.date32()), "fastlanes.for"),
+        "short_runs": (wide[np.cumsum(random.random(n) < 0.5)], "fastlanes.rle"),
     }
     return {name: (pa.array(values), id_) for name, (values, id_) in columns.items()}
 
@@ -142,7 +143,7 @@ def nested_table(n: int = ROWS) -> pa.Table:
 def stand_in_columns() -> dict[str, tuple[pa.Array, list[object]]]:
     """Types that some editions lack, each with the values that vortex-data shows in the oldest."""
     id_ = uuid.UUID(int=2**100 + 5).bytes
-    pairs = [{"key": "a", "value": 1}, {"key": "b", "value": None}]
+    pairs = [{"key": 7, "value": 1}, {"key": 8, "value": None}]
     price = decimal.Decimal("1.25")
     return {
         "fixed": (pa.array([b"abc", None], pa.binary(3)), [b"abc", None]),
@@ -154,7 +155,7 @@ def stand_in_columns() -> dict[str, tuple[pa.Array, list[object]]]:
             [{"months": 1, "days": 2, "nanoseconds": 3}, None],
         ),
         "map": (
-            pa.array([[("a", 1), ("b", None)], None], pa.map_(pa.string(), pa.int8())),
+            pa.array([[(7, 1), (8, None)], None], pa.map_(pa.int64(), pa.int8())),
             [pairs, None],
         ),
         "vector": (pa.array([None, [1, 2]], pa.list_(pa.int16(), 2)), [None, [1, 2]]),

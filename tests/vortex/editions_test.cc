@@ -5,6 +5,9 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "support/arrays.h"
+#include "vortex/compress/compressor.h"
+#include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
 namespace {
@@ -24,10 +27,11 @@ TEST(Editions, TheDefaultHasThirtyFourArraysInOrder) {
 TEST(Editions, ACoreNameReplacesTheDefault) {
   const Permissions permissions = Under({"core2025.06.0"});
   EXPECT_TRUE(permissions.HasArray("vortex.fsst"));
-  EXPECT_TRUE(permissions.HasArray("vortex.pco"));
+  EXPECT_TRUE(permissions.HasArray("vortex.sequence"));
+  EXPECT_FALSE(permissions.HasArray("vortex.pco")) << "its oldest reader lacks it";
   EXPECT_FALSE(permissions.HasArray("vortex.masked"));
   EXPECT_FALSE(permissions.HasLayout("vortex.zoned"));
-  EXPECT_TRUE(permissions.Has(Form::kDecimalAbove38Digits));
+  EXPECT_TRUE(permissions.Has(Form::kNarrowDecimalPart));
   EXPECT_FALSE(permissions.Has(Form::kThreeBufferFsst));
 }
 
@@ -57,6 +61,35 @@ TEST(Editions, CudaOnlyNarrows) {
   EXPECT_TRUE(oldest.HasArray("vortex.fsst"));
   EXPECT_FALSE(oldest.HasArray("vortex.sparse"));
   EXPECT_FALSE(oldest.HasArray("vortex.sequence"));
+}
+
+TEST(Editions, ASchemeIsPresentExactlyWhenItsIdsArePermitted) {
+  using Names = std::vector<std::string_view>;
+  const Permissions everything(std::nullopt);
+  const auto absent = [&](const Permissions& permissions, bool compact = true) {
+    Names names = Compressor(everything, true, TestMemory()).SchemeNames();
+    for (const auto name : Compressor(permissions, compact, TestMemory()).SchemeNames()) {
+      std::erase(names, name);
+    }
+    std::sort(names.begin(), names.end());
+    return names;
+  };
+  EXPECT_EQ(absent(everything, false), (Names{"pco", "zstd"}));
+  EXPECT_EQ(absent(Under({"preview2026.08.0"})), Names{});
+  EXPECT_EQ(absent(Under({"default"})), Names{"delta"});
+  EXPECT_EQ(absent(Under({"core2025.05.0"})),
+            (Names{"delta", "onpair", "pco", "run-length", "sequence", "zstd"}));
+  EXPECT_EQ(absent(Permissions(std::nullopt, true)),
+            (Names{"alp-rd", "delta", "onpair", "pco", "pieces", "run-length", "sparse", "zstd"}));
+}
+
+TEST(Editions, SerializingAForbiddenIdFails) {
+  const Encoded array = wire::Extension(wire::Sequence(kNumberTypeOf<int32_t>, 9, 0, 1));
+  const auto serialize = [&](const Permissions& permissions) {
+    return SerializeSegment(array, permissions.array_ids(), TestMemory()).bytes;
+  };
+  EXPECT_FALSE(serialize(Under({"core2025.06.0"})).empty());
+  EXPECT_THROW(serialize(Under({"core2025.05.0"})), UnsupportedError);
 }
 
 TEST(Editions, AnUnknownNameListsTheValidOnes) {

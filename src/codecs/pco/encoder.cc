@@ -45,7 +45,7 @@ struct BinnedChunk {
 };
 
 BinnedChunk BinChunk(const Input& input, const Plan& plan, Memory& memory) {
-  const unsigned bits = NumberBits(input.type);
+  const unsigned bits = input.type.bits();
   const Delta& delta = plan.delta;
   const bool has_lookbacks = delta.kind == Delta::Kind::kLookback;
   Vec<uint64_t> states(memory);
@@ -91,7 +91,7 @@ BinnedChunk PlanAndBin(const Input& input, Memory& memory) {
   };
   if (lookback && best.size_bits() > 0.95 * plan.size_bits) also_try(plan);
   const bool is_plain = !best.secondary && best.delta_states.empty();
-  if (!is_plain && best.size_bits() > static_cast<double>(count * NumberBits(type))) also_try({});
+  if (!is_plain && best.size_bits() > static_cast<double>(count * type.bits())) also_try({});
   return best;
 }
 
@@ -198,7 +198,7 @@ void WritePages(const Input& input, const BinnedChunk& chunk, EncodedChunk& out,
     BitWriter writer(scratch.Mutable());
     for (size_t i = 0; i < streams.size(); ++i) {
       if (i == primary) {
-        for (size_t j = 0; j < state_size; ++j) writer.Write(*state++, NumberBits(input.type));
+        for (size_t j = 0; j < state_size; ++j) writer.Write(*state++, input.type.bits());
       }
       streams[i].BeginPage(count, writer);
     }

@@ -24,15 +24,14 @@ class Parser {
 
   ChunkMetadata Parse() {
     Mode mode = ParseMode();
-    const unsigned primary_bits =
-        mode.kind == Mode::Kind::kDictionary ? kIndexBits : NumberBits(type_);
+    const unsigned primary_bits = mode.kind == Mode::Kind::kDictionary ? kIndexBits : type_.bits();
     Delta delta = ParseDelta(primary_bits);
 
     std::optional<Binning> lookbacks;
     std::optional<Binning> secondary;
     if (delta.kind == Delta::Kind::kLookback) lookbacks = ParseBinning(kIndexBits);
     Binning primary = ParseBinning(primary_bits);
-    if (mode.has_secondary()) secondary = ParseBinning(NumberBits(type_));
+    if (mode.has_secondary()) secondary = ParseBinning(type_.bits());
     if (!reader_.Align().empty()) throw CorruptError("pco chunk metadata has bytes left over");
     return {std::move(mode), std::move(delta), std::move(lookbacks), std::move(primary),
             std::move(secondary)};
@@ -50,18 +49,18 @@ class Parser {
   Mode ParseMode() {
     const uint8_t kind = reader_.ReadSmall(4);
     Mode mode{.kind = static_cast<Mode::Kind>(kind)};
-    const bool is_float = type_.kind == NumberType::Kind::kFloat;
+    const bool is_float = type_.kind == NumberKind::kFloat;
     bool valid = true;
     switch (mode.kind) {
       case Mode::Kind::kClassic:
         break;
       case Mode::Kind::kIntMultiple:
         if (major_ == 0) throw UnsupportedError("common divisors of pco format version 0");
-        mode.parameter = reader_.Read(NumberBits(type_));
+        mode.parameter = reader_.Read(type_.bits());
         valid = !is_float && mode.parameter != 0;
         break;
       case Mode::Kind::kFloatMultiple:
-        mode.parameter = reader_.Read(NumberBits(type_));
+        mode.parameter = reader_.Read(type_.bits());
         valid = is_float && IsFiniteAndNonzero(mode.parameter);
         break;
       case Mode::Kind::kQuantized:
@@ -82,7 +81,7 @@ class Parser {
   }
 
   bool IsFiniteAndNonzero(uint64_t float_latent) const {
-    const uint64_t sign = Middle(NumberBits(type_));
+    const uint64_t sign = Middle(type_.bits());
     const uint64_t magnitude = (float_latent >= sign ? float_latent : ~float_latent) & (sign - 1);
     const uint64_t infinity = (sign - 1) & ~LowBits(MantissaBits(type_));
     return magnitude != 0 && magnitude < infinity;
@@ -94,7 +93,7 @@ class Parser {
       throw CorruptError("a pco dictionary of {} entries is cut short", size);
     }
     Vec<uint64_t> entries(memory_, size);
-    for (uint64_t& entry : entries) entry = reader_.Read(NumberBits(type_));
+    for (uint64_t& entry : entries) entry = reader_.Read(type_.bits());
     return entries.Finish();
   }
 

@@ -40,7 +40,6 @@ inline constexpr unsigned kMaxConsecutiveOrder = 7;
 // The width of lookbacks and of dictionary indices.
 inline constexpr unsigned kIndexBits = 32;
 
-constexpr unsigned NumberBits(NumberType type) { return type.width * 8U; }
 constexpr unsigned MantissaBits(NumberType type) {
   return type.width == 2 ? 10 : type.width == 4 ? 23 : 52;
 }

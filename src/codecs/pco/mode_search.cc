@@ -19,9 +19,9 @@ constexpr size_t kSampleSize = 128;
 Vec<uint64_t> SampleTelling(NumberType type, const void* numbers, size_t count, size_t size_limit,
                             Memory& memory) {
   const size_t patience = std::min<size_t>(count / size_limit + 1, 32);
-  const uint64_t sign = Middle(NumberBits(type));
-  const uint64_t keep = type.kind == NumberType::Kind::kFloat ? ~sign : ~uint64_t{0};
-  const uint64_t flip = type.kind == NumberType::Kind::kSigned ? sign : 0;
+  const uint64_t sign = Middle(type.bits());
+  const uint64_t keep = type.kind == NumberKind::kFloat ? ~sign : ~uint64_t{0};
+  const uint64_t flip = type.kind == NumberKind::kSigned ? sign : 0;
   const auto bits_at = [&](size_t i) -> uint64_t {
     const uint8_t* number = static_cast<const uint8_t*>(numbers) + i * type.width;
     if (type.width == 2) return LoadAt<uint16_t>(number);
@@ -48,7 +48,7 @@ Vec<uint64_t> SampleTelling(NumberType type, const void* numbers, size_t count, 
 // As SampleTelling, but distinct and ascending. Looks harder where little was found.
 Vec<uint64_t> SampleDistinct(NumberType type, const void* numbers, size_t count, Memory& memory) {
   Vec<uint64_t> sample = SampleTelling(type, numbers, count, kSampleSize, memory);
-  if (sample.size() < kSampleSize / 4 && type.kind == NumberType::Kind::kFloat) {
+  if (sample.size() < kSampleSize / 4 && type.kind == NumberKind::kFloat) {
     sample = SampleTelling(type, numbers, count, 16 * kSampleSize, memory);
   }
   SortSample(sample);
@@ -219,7 +219,7 @@ class BaseSearch {
 std::vector<Mode> SuggestModes(NumberType type, const void* numbers, size_t count, Memory& memory) {
   const Vec<uint64_t> sample = SampleDistinct(type, numbers, count, memory);
   std::vector<Mode> modes;
-  if (type.kind != NumberType::Kind::kFloat) {
+  if (type.kind != NumberKind::kFloat) {
     const uint64_t step = CommonStep(sample);
     if (step > 1) modes.push_back({Mode::Kind::kIntMultiple, step});
     return modes;

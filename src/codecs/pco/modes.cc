@@ -12,7 +12,7 @@ namespace {
 template <class U>
 constexpr U kSign = static_cast<U>(Middle(8 * sizeof(U)));
 template <class U>
-constexpr unsigned kMantissaBits = MantissaBits({NumberType::Kind::kFloat, sizeof(U)});
+constexpr unsigned kMantissaBits = MantissaBits({NumberKind::kFloat, sizeof(U)});
 template <class U>
 using Float = std::conditional_t<sizeof(U) == 8, double, float>;
 
@@ -33,7 +33,7 @@ U UnorderFloat(U latent) {
 // Integers are ordered by flipping these bits, and unordered likewise.
 template <class U>
 U IntegerFlip(NumberType type) {
-  return type.kind == NumberType::Kind::kSigned ? kSign<U> : 0;
+  return type.kind == NumberKind::kSigned ? kSign<U> : 0;
 }
 
 constexpr uint16_t kHalfInfinity = 0x7C00;
@@ -173,7 +173,7 @@ void Split(NumberType type, const Mode& mode, const uint8_t* numbers, size_t cou
   const uint64_t parameter = mode.parameter;
   switch (mode.kind) {
     case Mode::Kind::kClassic:
-      if (type.kind == NumberType::Kind::kFloat) {
+      if (type.kind == NumberKind::kFloat) {
         for (size_t i = 0; i < count; ++i) primary[i] = OrderFloat(number(i));
       } else {
         for (size_t i = 0; i < count; ++i) primary[i] = number(i) ^ flip;
@@ -213,7 +213,7 @@ void Split(NumberType type, const Mode& mode, const uint8_t* numbers, size_t cou
 
 template <class U>
 void JoinClassic(NumberType type, const uint64_t* latents, size_t count, U* __restrict numbers) {
-  if (type.kind == NumberType::Kind::kFloat) {
+  if (type.kind == NumberKind::kFloat) {
     for (size_t i = 0; i < count; ++i) numbers[i] = UnorderFloat(static_cast<U>(latents[i]));
   } else {
     const U flip = IntegerFlip<U>(type);

@@ -1,5 +1,5 @@
-// Pcodec's wrapped format, which compresses numbers without loss. It has three kinds of component,
-// which the enclosing format stores where it likes:
+// Pcodec's wrapped format, which compresses numbers of 2, 4 or 8 bytes without loss. It has three
+// kinds of component, which the enclosing format stores where it likes:
 //   header          the format's version
 //   chunk metadata  how the chunk's numbers are transformed and binned
 //   page            a run of the chunk's numbers; needs the other two and its own count to decode
@@ -12,6 +12,7 @@
 #include "base/buffer.h"
 #include "base/bytes.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 
 namespace wimble::pco {
 
@@ -19,12 +20,6 @@ namespace wimble::pco {
 inline constexpr size_t kMaxChunkValues = size_t{1} << 24;
 // A good size for chunks: larger ones save little metadata and fit their numbers less closely.
 inline constexpr size_t kDefaultChunkValues = size_t{1} << 18;
-
-struct NumberType {
-  enum class Kind : uint8_t { kUnsigned, kSigned, kFloat };
-  Kind kind;
-  uint8_t width;  // In bytes: 2, 4 or 8.
-};
 
 // One chunk's parsed metadata and decoding tables. Immutable, so threads may share it.
 // Damaged bytes throw CorruptError, and a newer version of the format UnsupportedError.

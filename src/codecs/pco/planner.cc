@@ -46,7 +46,7 @@ class Estimator {
     const double secondary_bits = mode.has_secondary() ? BinnedBits(secondary_) : 0;
     Delta delta;
     for (unsigned order = 1; order <= kMaxConsecutiveOrder && order < count_; ++order) {
-      const double bits = PrimaryBits(mode, order) + order * NumberBits(type_);
+      const double bits = PrimaryBits(mode, order) + order * type_.bits();
       if (bits < kWorthwhile * primary_bits) {
         primary_bits = bits;
         delta = {Delta::Kind::kConsecutive, order};
@@ -74,14 +74,14 @@ class Estimator {
     SplitNumbers(type_, mode, runs.data(), size, primary_.data(), secondary_.data());
 
     std::array<uint64_t, kMaxConsecutiveOrder> state;
-    EncodeConsecutive(primary_, NumberBits(type_), {state.data(), order});
+    EncodeConsecutive(primary_, type_.bits(), {state.data(), order});
     for (size_t run = 0; run < run_count; ++run) primary_[run] = primary_[run * run_size];
     primary_.Resize(run_count);
     return BinnedBits(primary_);
   }
 
   double BinnedBits(Vec<uint64_t>& sample) const {
-    return EstimateBinnedBits(sample, count_, NumberBits(type_), sample.memory());
+    return EstimateBinnedBits(sample, count_, type_.bits(), sample.memory());
   }
 
   NumberType type_;
@@ -131,7 +131,7 @@ std::optional<Plan> SuggestLookback(const Plan& plan, NumberType type, const voi
   // Below a bit for each number there is too little to gain.
   if (size < kMinStretch || plan.size_bits < static_cast<double>(count)) return std::nullopt;
 
-  const unsigned bits = NumberBits(type);
+  const unsigned bits = type.bits();
   Vec<uint64_t> latents(memory, size);
   Vec<uint64_t> lookbacks(memory, size);  // At first, a place for the secondary latents.
   SplitNumbers(type, plan.mode,

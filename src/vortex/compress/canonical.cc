@@ -9,6 +9,7 @@
 #include "array/utf8.h"
 #include "base/function_ref.h"
 #include "kernels/encoding.h"
+#include "kernels/values.h"
 
 namespace wimble::vortex {
 namespace {
@@ -36,6 +37,14 @@ void RepeatValid(const Bitmap& present, uint64_t first_valid, uint8_t* values) {
     const uint64_t source = row < first_valid ? first_valid : row - 1;
     std::memcpy(values + row * kWidth, values + source * kWidth, kWidth);
   });
+}
+
+// Whether signed integers of four words would fit in two.
+bool FitHalfWidth(const int64_t* words, size_t count) {
+  for (size_t row = 0; row < count; ++row, words += 4) {
+    if (words[2] != words[1] >> 63 || words[3] != words[1] >> 63) return false;
+  }
+  return true;
 }
 
 // Copies the strings of views to `out`, which is padded. Short and long ones mix unpredictably, so
@@ -118,14 +127,25 @@ class Gatherer {
       }
       if (present_) FillNulls(width);
     }
-    if (!source->is_decimal()) return;
+    if (source->is_decimal()) NarrowDecimals(source);
+  }
+
+  void NarrowDecimals(const TypePtr& source) {
     result_.type = source;
+    const size_t width = source->width();
     if (width <= sizeof(int64_t)) return;
     Vec<int64_t> narrow(memory_, result_.length);
     if (Kernels<EncodingKernels>().narrow(width, result_.values.data(), narrow.size(),
                                           narrow.data())) {
       result_.type = MakeDecimalType(TypeId::kDecimal64, source->precision, source->scale);
       result_.values = narrow.Finish();
+    } else if (width == sizeof(Int256) &&
+               FitHalfWidth(result_.values.As<int64_t>(), result_.length)) {
+      Buffer halves = memory_.Allocate(result_.length * sizeof(Int128));
+      Kernels<ValueKernels>().resize(*source->number(), result_.values.data(), result_.length,
+                                     sizeof(Int128), halves.Mutable());
+      result_.type = MakeDecimalType(TypeId::kDecimal128, source->precision, source->scale);
+      result_.values = std::move(halves);
     }
   }
 

@@ -3,7 +3,7 @@
 //   validity   empty unless a row is null
 //   bitmaps    zero past the last row; booleans are false under nulls
 //   numbers    a null repeats the valid value before it, or else the first. Decimals that all fit
-//              8 bytes take no more
+//              8 bytes, or 16, take no more
 //   text       32-bit offsets from 0 into exactly the text, which is padded unless it is above
 //              kMaxCodedText; nulls are empty
 //   lists      32-bit offsets from 0 into exactly the elements; nulls are empty

@@ -21,16 +21,17 @@ uint32_t BitOf(const Scheme& scheme) {
   return 1U << (std::find(kSchemes.begin(), kSchemes.end(), &scheme) - kSchemes.begin());
 }
 
-Scheme::Kinds KindOf(const Type& type) {
+bool IsTemporal(const Type& type) {
+  return type.id >= TypeId::kDate32 && type.id <= TypeId::kDuration;
+}
+
+unsigned KindOf(const Type& type) {
   if (type.id == TypeId::kBool) return Scheme::kBools;
   if (type.id == TypeId::kTimestamp) return Scheme::kTimestamps;
+  if (IsTemporal(type)) return 0;  // Only its storage is compressed.
   if (type.is_decimal()) return Scheme::kDecimals;
   if (type.is_text()) return Scheme::kText;
   return type.is_float() ? Scheme::kFloats : Scheme::kIntegers;
-}
-
-bool IsTemporal(const Type& type) {
-  return type.id >= TypeId::kDate32 && type.id <= TypeId::kDuration;
 }
 
 Array OffsetsOf(const Array& array) {
@@ -126,7 +127,7 @@ Encoded Cascade::Choose(Values& values) const {
   double rival_size = PlainSize(values);
   std::vector<Candidate> candidates;
   candidates.reserve(kSchemes.size() + 1);  // A proposal may refer to its cascade.
-  // A plain timestamp has compressed storage, which may be of any size.
+  // A plain date or time has compressed storage, which may be of any size.
   candidates.push_back({nullptr, *this,
                         Proposal{IsTemporal(values.type()) ? 0 : rival_size,
                                  [&](double) { return EncodePlain(values.array(), *this); }}});
@@ -158,11 +159,18 @@ Encoded Cascade::Choose(Values& values) const {
   }
 }
 
+Encoded Cascade::CompressNarrowed(const Array& integers, NumberKind kind, uint8_t min_width) const {
+  NumberType number =
+      NarrowestType(kind, Kernels<EncodingKernels>().integer_range(
+                              *integers.type->number(), integers.values.data(), integers.length));
+  const uint8_t pco_width = Admits(kPco, Scheme::kIntegers) ? 2 : 1;  // It takes no single bytes.
+  number.width = std::max({number.width, min_width, pco_width});
+  return Compress(ResizeIntegers(integers, number, memory()));
+}
+
 Encoded Cascade::CompressIndices(const Array& indices) const {
   if (indices.length == 0) return Compress(indices);
-  const IntegerRange range = Kernels<EncodingKernels>().integer_range(
-      *indices.type->number(), indices.values.data(), indices.length);
-  return Compress(ResizeIntegers(indices, NarrowestType(NumberKind::kUnsigned, range), memory()));
+  return CompressNarrowed(indices, NumberKind::kUnsigned);
 }
 
 Encoded Cascade::CompressIndices(Vec<uint32_t> indices) const {
@@ -215,7 +223,8 @@ Encoded Compressor::CompressStorage(const Field& stored, const Array& array) con
   if (type.id == TypeId::kNull) return wire::Null(array.length);
   if (type.shape() == Shape::kList) return CompressList(stored, array);
   if (type.id != TypeId::kStruct && type.id != TypeId::kFixedSizeList) {
-    return cascade.Compress(array);
+    const bool sequences = !stored.nullable || permissions_.Has(Form::kNullableSequence);
+    return (sequences ? cascade : cascade.Without(kSequence)).Compress(array);
   }
   std::vector<Encoded> children;
   for (size_t i = 0; i < type.children.size(); ++i) {

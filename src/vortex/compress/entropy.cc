@@ -21,17 +21,11 @@ Array ValidRows(const Values& values) {
   return valid ? Take(values.array(), valid->ToIndices(), values.memory()) : values.array();
 }
 
-pco::NumberType PcoType(NumberType number) {
-  using Kind = pco::NumberType::Kind;
-  const Kind integer = number.is_signed() ? Kind::kSigned : Kind::kUnsigned;
-  return {number.is_integer() ? integer : Kind::kFloat, number.width};
-}
-
 Encoded EncodePco(const Values& values, const Array& valid, const Cascade& cascade) {
   std::vector<wire::PcoChunk> chunks;
   for (size_t row = 0; row < valid.length; row += pco::kDefaultChunkValues) {
     pco::EncodedChunk chunk = pco::EncodeChunk(
-        PcoType(values.number()), valid.values.data() + row * values.width(),
+        values.number(), valid.values.data() + row * values.width(),
         std::min(pco::kDefaultChunkValues, valid.length - row), kPageValues, values.memory());
     chunks.push_back(
         {std::move(chunk.metadata), std::move(chunk.pages), std::move(chunk.page_counts)});
@@ -43,8 +37,8 @@ Encoded EncodePco(const Values& values, const Array& valid, const Cascade& casca
 std::optional<Proposal> ProposePco(Values& values, const Cascade& cascade, double) {
   if (values.width() == 1) return std::nullopt;
   Array valid = ValidRows(values);
-  const size_t size = pco::EstimateSize(PcoType(values.number()), valid.values.data(), valid.length,
-                                        values.memory());
+  const size_t size =
+      pco::EstimateSize(values.number(), valid.values.data(), valid.length, values.memory());
   return Proposal{0.9 * size + kNodeSize, [&values, &cascade, valid = std::move(valid)](double) {
                     return EncodePco(values, valid, cascade);
                   }};

@@ -30,7 +30,7 @@ Packing PlanPacking(size_t count, unsigned full_width, size_t sample_size,
                     const ValueAt& value_at) {
   std::array<uint32_t, 65> counts{};
   for (size_t i = 0; i < sample_size; ++i) ++counts[std::bit_width(uint64_t{value_at(i)})];
-  const double patch_size = (count <= 65536 ? 2 : 3) + CeilDiv(full_width, 8);
+  const double patch_size = (count <= 65536 ? 2 : 3) + CeilDiv(full_width, 8) + kPatchPrice;
   Packing best{full_width, PackedSize(count, full_width)};
   double best_cost = best.size;
   double wider = 0.5;  // Some are, even if the sample met none.
@@ -81,11 +81,14 @@ Buffer PackBlocks(const Values& values, uint64_t base, unsigned bit_width) {
   return packed;
 }
 
-wire::Patches FindPatches(const Values& values, uint64_t base, unsigned bit_width,
-                          const Cascade& cascade) {
-  Vec<uint32_t> rows = RowsOutside(values.width(), values.data(), values.count(), base,
-                                   (uint64_t{1} << bit_width) - 1, values.memory())
-                           .ToIndices();
+std::optional<wire::Patches> FindPatches(const Values& values, uint64_t base, unsigned bit_width,
+                                         const Cascade& cascade) {
+  Bitmap outside = RowsOutside(values.width(), values.data(), values.count(), base,
+                               (uint64_t{1} << bit_width) - 1, values.memory());
+  // In a take or a filter, vortex-data would show a patched null as valid.
+  if (const Validity valid = values.array().CopyValidity(values.memory())) outside.And(*valid);
+  Vec<uint32_t> rows = outside.ToIndices();
+  if (rows.empty()) return std::nullopt;
   Array wide{.type = values.array().type,
              .length = rows.size(),
              .values = values.memory().Allocate(rows.size() * values.width())};
@@ -94,7 +97,7 @@ wire::Patches FindPatches(const Values& values, uint64_t base, unsigned bit_widt
     for (size_t i = 0; i < rows.size(); ++i) wide.values.Mutable<T>()[i] = all[rows[i]] - base;
   });
   const Cascade shallow = cascade.Shallow();
-  return {shallow.CompressIndices(std::move(rows)), shallow.Compress(std::move(wide))};
+  return wire::Patches{shallow.CompressIndices(std::move(rows)), shallow.Compress(std::move(wide))};
 }
 
 std::optional<Encoded> Pack(Values& values, Int128 base, unsigned bit_width,
@@ -104,8 +107,8 @@ std::optional<Encoded> Pack(Values& values, Int128 base, unsigned bit_width,
   if (bit_width < full_width) {
     patches = FindPatches(values, base, bit_width, cascade);
     // The sample may have misled.
-    if (patches->indices.size_bytes() + patches->values.size_bytes() >
-        PackedSize(values.count(), full_width - bit_width)) {
+    if (patches && patches->indices.size_bytes() + patches->values.size_bytes() >
+                       PackedSize(values.count(), full_width - bit_width)) {
       patches.reset();
       bit_width = full_width;
     }

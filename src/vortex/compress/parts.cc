@@ -11,58 +11,42 @@ constexpr int32_t kOnePartDigits = 18;
 constexpr int32_t kTwoPartDigits = 38;
 constexpr int64_t kSecondsPerDay = 86'400;
 
-// Compresses signed integers in the narrowest type that holds them, of at least `min_width` bytes.
-Encoded CompressNarrowed(const Array& integers, const Cascade& cascade, uint8_t min_width = 1) {
-  NumberType number = NarrowestType(
-      NumberKind::kSigned, Kernels<EncodingKernels>().integer_range(
-                               *integers.type->number(), integers.values.data(), integers.length));
-  number.width = std::max(number.width, min_width);
-  return cascade.Compress(ResizeIntegers(integers, number, cascade.memory()));
-}
-
-// How many 64-bit parts lie below the top one: 1 or 3.
-size_t LowerPartCount(const Values& values) {
-  const auto* words = values.array().values.As<int64_t>();
-  for (size_t row = 0; values.width() == 32 && row < values.count(); ++row, words += 4) {
-    if (words[2] != words[1] >> 63 || words[3] != words[1] >> 63) return 3;
-  }
-  return 1;
-}
-
-Encoded EncodeWideDecimals(const Values& values, size_t lower_count, const Cascade& cascade) {
+Encoded EncodeWideDecimals(const Values& values, const Cascade& cascade) {
+  const size_t word_count = values.width() / sizeof(uint64_t);
   const auto word_of_each = [&](size_t word) {
     const auto* words = values.array().values.As<uint64_t>();
-    const size_t stride = values.width() / sizeof(uint64_t);
     Vec<uint64_t> part(values.memory(), values.count());
-    for (size_t row = 0; row < part.size(); ++row) part[row] = words[row * stride + word];
+    for (size_t row = 0; row < part.size(); ++row) part[row] = words[row * word_count + word];
     return part;
   };
   std::vector<Encoded> lower;
-  for (size_t word = lower_count; word-- > 0;) {
+  for (size_t word = word_count - 1; word-- > 0;) {
     lower.push_back(cascade.Compress(NumberArray(word_of_each(word))));
   }
-  const Array top = values.WithValues(kNumberTypeOf<int64_t>, word_of_each(lower_count).Finish());
-  return wire::DecimalParts(CompressNarrowed(top, cascade), std::move(lower));
+  const Array top =
+      values.WithValues(kNumberTypeOf<int64_t>, word_of_each(word_count - 1).Finish());
+  return wire::DecimalParts(cascade.CompressNarrowed(top), std::move(lower));
 }
 
 std::optional<Proposal> ProposeDecimalParts(Values& values, const Cascade& cascade, double) {
   const Permissions& permissions = cascade.permissions();
   if (values.width() <= sizeof(int64_t)) {
-    const uint8_t min_width = permissions.Has(Form::kNarrowDecimalPart) ? 1 : sizeof(int64_t);
+    const bool narrow = permissions.Has(Form::kNarrowDecimalPart);
+    if (!narrow && values.type().precision > kOnePartDigits) return std::nullopt;
+    const uint8_t min_width = narrow ? 1 : sizeof(int64_t);
     return Proposal{0, [&values, &cascade, min_width](double) {
                       return wire::DecimalParts(
-                          CompressNarrowed(values.array(), cascade, min_width), {});
+                          cascade.CompressNarrowed(values.array(), NumberKind::kSigned, min_width),
+                          {});
                     }};
   }
   if (!permissions.HasArray("vortex.decimal_byte_parts.v2")) return std::nullopt;
-  const size_t lower_count = LowerPartCount(values);
   // Readers refuse more parts than the precision can need.
-  if (values.type().precision <= (lower_count == 1 ? kOnePartDigits : kTwoPartDigits)) {
+  if (values.type().precision <=
+      (values.width() == sizeof(Int128) ? kOnePartDigits : kTwoPartDigits)) {
     return std::nullopt;
   }
-  return Proposal{0, [&values, &cascade, lower_count](double) {
-                    return EncodeWideDecimals(values, lower_count, cascade);
-                  }};
+  return Proposal{0, [&values, &cascade](double) { return EncodeWideDecimals(values, cascade); }};
 }
 
 template <int64_t kTicksPerSecond>
@@ -78,9 +62,9 @@ Encoded SplitTimestamps(const Values& values, const Cascade& cascade) {
     subseconds[row] = static_cast<int32_t>(ticks[row] % kTicksPerSecond);
   }
   return wire::DateTimeParts(
-      CompressNarrowed(values.WithValues(kNumberTypeOf<int64_t>, days.Finish()), cascade),
-      CompressNarrowed(NumberArray(std::move(seconds)), cascade),
-      CompressNarrowed(NumberArray(std::move(subseconds)), cascade));
+      cascade.CompressNarrowed(values.WithValues(kNumberTypeOf<int64_t>, days.Finish())),
+      cascade.CompressNarrowed(NumberArray(std::move(seconds))),
+      cascade.CompressNarrowed(NumberArray(std::move(subseconds))));
 }
 
 Encoded EncodeDateTimeParts(const Values& values, const Cascade& cascade) {
@@ -99,6 +83,9 @@ Encoded EncodeDateTimeParts(const Values& values, const Cascade& cascade) {
 // The split pays only where the values are coarser than their unit.
 std::optional<Proposal> ProposeDateTimeParts(Values& values, const Cascade& cascade, double) {
   if (values.null_count() == values.count()) return std::nullopt;
+  if (!cascade.permissions().Has(Form::kNegativeTimeParts) && values.range().min < 0) {
+    return std::nullopt;
+  }
   const TimeUnit unit = values.type().unit;
   const int64_t grain = unit == TimeUnit::kSecond  ? 60
                         : unit == TimeUnit::kMilli ? 1000

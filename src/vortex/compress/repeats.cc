@@ -16,6 +16,11 @@ namespace {
 // What it takes to name one of the rows, with the gain from their being sorted.
 double RowSize(const Values& values) { return std::bit_width(values.count()) * 0.75 / 8; }
 
+// The same for a patch or a run, with the time that it takes to read.
+double RowPrice(const Values& values, const Cascade& cascade) {
+  return RowSize(values) + (cascade.compact() ? 0 : kPatchPrice);
+}
+
 // Gives nulls a code of their own, so that the codes need no validity.
 void CodeNulls(const Array& array, DictionaryCodes& dictionary) {
   Vec<uint32_t>& codes = dictionary.codes;
@@ -88,7 +93,8 @@ std::optional<Proposal> ProposeDictionary(Values& values, const Cascade& cascade
   }
   const double size =
       count * code_size + rival_size * sample.distinct_count / count + 3 * kNodeSize;
-  return Proposal{size, [&values, &cascade, text](double limit) {
+  return Proposal{sample.distinct_count > 0.9 * count ? kUnpromising : size,
+                  [&values, &cascade, text](double limit) {
                     const double share = limit == kUnpromising || text ? 1 : 0.6;
                     return EncodeDictionary(values, cascade, values.count() * share);
                   }};
@@ -105,13 +111,15 @@ std::optional<Encoded> EncodeSparse(Values& values, const Cascade& cascade) {
 }
 
 std::optional<Proposal> ProposeSparse(Values& values, const Cascade& cascade, double rival_size) {
+  if (!values.type().number() && !cascade.permissions().Has(Form::kSparseBoolsAndText))
+    return std::nullopt;
   const Sample& sample = values.sample();
   if (!FitsScalar(values, sample.commonest_row, cascade)) return std::nullopt;
   const double share = 1 - sample.commonest_share;
   // Nulls hold no text, so leaving them out saves none.
   const bool keeps_all = values.type().is_text() && !values.array().IsValid(sample.commonest_row);
   const double size = (keeps_all ? values.strings().size_bytes() / 4.0 : share * rival_size) +
-                      share * values.count() * RowSize(values) + 3 * kNodeSize;
+                      share * values.count() * RowPrice(values, cascade) + 3 * kNodeSize;
   return Proposal{share > 0.5 ? kUnpromising : size,
                   [&values, &cascade](double) { return EncodeSparse(values, cascade); }};
 }
@@ -152,7 +160,8 @@ Encoded EncodeRunEnd(const Values& values, const Cascade& cascade) {
 
 std::optional<Proposal> ProposeRunEnd(Values& values, const Cascade& cascade, double rival_size) {
   const double share = values.sample().change_share;
-  const double size = share * (rival_size + values.count() * RowSize(values)) + 3 * kNodeSize;
+  const double size =
+      share * (rival_size + values.count() * RowPrice(values, cascade)) + 3 * kNodeSize;
   return Proposal{share > 0.7 ? kUnpromising : size,
                   [&values, &cascade](double) { return EncodeRunEnd(values, cascade); }};
 }

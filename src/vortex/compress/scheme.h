@@ -19,6 +19,8 @@ class Compressor;
 
 // Sizes are in bytes, and guesses leave out the validity.
 inline constexpr double kNodeSize = 56;  // About what framing adds for each node.
+// A patch or a run takes as long to read as dozens of packed values, so guesses add this for each.
+inline constexpr double kPatchPrice = 2;
 inline constexpr double kUnpromising = std::numeric_limits<double>::infinity();
 
 struct Proposal {
@@ -65,7 +67,10 @@ class Cascade {
 
   // `array` is canonical, and of booleans, numbers or text.
   Encoded Compress(Array array) const;
-  // Offsets, lengths, rows or codes, in the narrowest type that holds them.
+  // At least one integer, in the narrowest type of `kind` that holds them and compresses well.
+  Encoded CompressNarrowed(const Array& integers, NumberKind kind = NumberKind::kSigned,
+                           uint8_t min_width = 1) const;
+  // Offsets, lengths, rows or codes, narrowed.
   Encoded CompressIndices(const Array& indices) const;
   Encoded CompressIndices(Vec<uint32_t> indices) const;
   wire::ValidityChild CompressValidity(const Array& array) const;

@@ -11,12 +11,16 @@ namespace {
 // Only training tells how well text compresses. These guesses are about the best that happens.
 constexpr double kOnPairRatio = 0.2;
 constexpr double kFsstRatio = 0.35;
-constexpr double kRowSize = 1.5;  // A length and an offset.
+// A length and an offset, bit-packed or entropy-coded.
+constexpr double kRowSize = 1.5;
+constexpr double kCompactRowSize = 0.1;
 
-std::optional<double> GuessSize(const Values& values, double ratio, double table_size) {
+std::optional<double> GuessSize(const Values& values, const Cascade& cascade, double ratio,
+                                double table_size) {
   const size_t size = values.strings().size_bytes();
   if (size == 0 || size > kMaxCodedText) return std::nullopt;
-  return size * ratio + values.count() * kRowSize + table_size;
+  return size * ratio + values.count() * (cascade.compact() ? kCompactRowSize : kRowSize) +
+         table_size;
 }
 
 Encoded CompressLengths(const Values& values, const Cascade& cascade) {
@@ -34,7 +38,8 @@ Buffer CopyOf(std::span<const T> values, Memory& memory) {
 std::optional<Encoded> EncodeFsst(const Values& values, const Cascade& cascade, double limit) {
   Memory& memory = values.memory();
   const FsstEncoder encoder = FsstEncoder::Train(values.strings(), memory);
-  if (GuessSize(values, encoder.code_bytes_per_text_byte(), 0) > limit) return std::nullopt;
+  if (GuessSize(values, cascade, encoder.code_bytes_per_text_byte(), 0) > limit)
+    return std::nullopt;
   auto [codes, offsets] = encoder.Encode(values.strings(), memory);
   const auto form =
       cascade.permissions().Has(Form::kThreeBufferFsst) ? wire::Fsst : wire::LegacyFsst;
@@ -45,7 +50,7 @@ std::optional<Encoded> EncodeFsst(const Values& values, const Cascade& cascade, 
 }
 
 std::optional<Proposal> ProposeFsst(Values& values, const Cascade& cascade, double) {
-  const auto size = GuessSize(values, kFsstRatio, 8 * kNodeSize);
+  const auto size = GuessSize(values, cascade, kFsstRatio, 8 * kNodeSize);
   if (!size) return std::nullopt;
   return Proposal{*size,
                   [&values, &cascade](double limit) { return EncodeFsst(values, cascade, limit); }};
@@ -54,7 +59,8 @@ std::optional<Proposal> ProposeFsst(Values& values, const Cascade& cascade, doub
 std::optional<Encoded> EncodeOnPair(const Values& values, const Cascade& cascade, double limit) {
   Memory& memory = values.memory();
   const OnPairEncoder encoder = OnPairEncoder::Train(values.strings(), memory);
-  if (GuessSize(values, encoder.code_bytes_per_text_byte(), encoder.token_bytes().size()) > limit) {
+  if (GuessSize(values, cascade, encoder.code_bytes_per_text_byte(), encoder.token_bytes().size()) >
+      limit) {
     return std::nullopt;
   }
   auto [codes, offsets] = encoder.Encode(values.strings(), memory);
@@ -68,7 +74,7 @@ std::optional<Encoded> EncodeOnPair(const Values& values, const Cascade& cascade
 }
 
 std::optional<Proposal> ProposeOnPair(Values& values, const Cascade& cascade, double) {
-  const auto size = GuessSize(values, kOnPairRatio, 4096);
+  const auto size = GuessSize(values, cascade, kOnPairRatio, 4096);
   if (!size || !values.type().is_utf8()) return std::nullopt;
   return Proposal{
       *size, [&values, &cascade](double limit) { return EncodeOnPair(values, cascade, limit); }};

@@ -7,25 +7,13 @@
 
 #include <cmath>
 
+#include "codecs/alp_powers.h"
 #include "kernels/values.h"
 #include "vortex/encodings/patches.h"
 #include "vortex/encodings/registry.h"
 
 namespace wimble::vortex {
 namespace {
-
-// clang-format off
-constexpr std::array kDoublePowers{
-    1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16,
-    1e17, 1e18, 1e19, 1e20, 1e21, 1e22, 1e23};
-constexpr std::array kDoubleInverses{
-    1e0, 1e-1, 1e-2, 1e-3, 1e-4, 1e-5, 1e-6, 1e-7, 1e-8, 1e-9, 1e-10, 1e-11, 1e-12, 1e-13, 1e-14,
-    1e-15, 1e-16, 1e-17, 1e-18, 1e-19, 1e-20, 1e-21, 1e-22, 1e-23};
-constexpr std::array kFloatPowers{
-    1e0F, 1e1F, 1e2F, 1e3F, 1e4F, 1e5F, 1e6F, 1e7F, 1e8F, 1e9F, 1e10F};
-constexpr std::array kFloatInverses{
-    1e0F, 1e-1F, 1e-2F, 1e-3F, 1e-4F, 1e-5F, 1e-6F, 1e-7F, 1e-8F, 1e-9F, 1e-10F};
-// clang-format on
 
 class AlpNode final : public NumberNode {
  public:
@@ -106,13 +94,12 @@ NodePtr Parse<"vortex.alp">(ArrayParser& in) {
   const Message metadata = in.metadata();
   const uint64_t exponent = metadata.Number(1);
   const uint64_t factor = metadata.Number(2);
-  in.Require(std::max(exponent, factor) < (narrow ? kFloatPowers.size() : kDoublePowers.size()),
+  in.Require(std::max(exponent, factor) < (narrow ? kAlpFloat32Powers : kAlpPowers.size()),
              "has too large an exponent");
   const NumberType number{NumberKind::kSigned, in.RequireNumbers().width};
   NodePtr integers = in.NextChild("integers", DType::Of(number, in.dtype().nullable), in.length());
-  return std::make_shared<AlpNode>(in.dtype(), std::move(integers),
-                                   narrow ? kFloatPowers[factor] : kDoublePowers[factor],
-                                   narrow ? kFloatInverses[exponent] : kDoubleInverses[exponent],
+  return std::make_shared<AlpNode>(in.dtype(), std::move(integers), kAlpPowers[factor],
+                                   kAlpInversePowers[exponent],
                                    Patches::Parse(in, metadata, 3, in.dtype()));
 }
 

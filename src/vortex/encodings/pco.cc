@@ -29,9 +29,8 @@ class PcoPage final : public PageNode {
  private:
   void DecodePage(ReadSet& reads, Builder& out) const override {
     const auto decoder = chunk_->memo.Get(reads, 0, [&] {
-      const pco::NumberType type{static_cast<pco::NumberType::Kind>(number().kind), number().width};
       return pco::ChunkDecoder(AsBytes(chunk_->header), chunk_->metadata.GetAll(reads).bytes(),
-                               type, reads.memory());
+                               number(), reads.memory());
     });
     decoder->DecodePage(bytes_.GetAll(reads).bytes(), length(),
                         out.As<FixedBuilder>().Extend(length()), reads.memory());

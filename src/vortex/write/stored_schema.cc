@@ -108,15 +108,12 @@ class Mapper {
     return Map(exact);
   }
 
-  TypePtr MapDecimal(const Type& type) const {
+  static TypePtr MapDecimal(const Type& type) {
     if (type.scale > type.precision || type.scale < std::numeric_limits<int8_t>::min()) {
       throw UnsupportedError("a Vortex file cannot hold {}: its scale is out of range",
                              ToString(type));
     }
     const bool wide = type.precision > kDecimal128Digits;
-    if (wide && !permissions_.Has(Form::kDecimalAbove38Digits)) {
-      throw UnsupportedError("{} needs edition core2025.06.0 or later", ToString(type));
-    }
     return MakeDecimalType(wide ? kDecimal256 : kDecimal128, type.precision, type.scale);
   }
 
