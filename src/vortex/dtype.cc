@@ -91,6 +91,10 @@ class MessageForm {
 
 Field Renamed(Field field, std::string_view name) {
   if (!IsUtf8(AsBytes(name))) throw CorruptError("a field's name is not UTF-8");
+  // Arrow's C interface would cut the name short there.
+  if (name.find('\0') != std::string_view::npos) {
+    throw UnsupportedError("a field's name has a zero byte");
+  }
   field.name = name;
   return field;
 }

@@ -42,7 +42,9 @@ TypePtr TemporalType(std::string_view id, ByteReader metadata) {
   if (id != "vortex.timestamp") return nullptr;
   const TimeUnit unit = UnitOf(metadata.Read<uint8_t>());
   const Bytes zone = metadata.Take(metadata.Read<uint16_t>());
-  if (!IsUtf8(zone)) throw CorruptError("a time zone's name is not UTF-8");
+  if (!IsUtf8(zone) || AsText(zone).find('\0') != std::string_view::npos) {
+    throw CorruptError("a time zone's name is not text");
+  }
   return MakeTemporalType(TypeId::kTimestamp, unit, std::string(AsText(zone)));
 }
 

@@ -48,6 +48,11 @@ TEST(Roots, AStructWithoutNullsIsATableInAnyLayout) {
   EXPECT_EQ(Scan(mixed, "a", "b"), "[1, 3, 1, 3]");
 }
 
+TEST(Roots, ANameThatArrowWouldCutShortIsRefused) {
+  const std::string file = WithRoot(StructArray({{std::string("a\0b", 3), Ints()}}), false);
+  EXPECT_TRUE(Throws<UnsupportedError>([&] { OpenBytes(file); }, "zero byte"));
+}
+
 // Column "good" holds Ints(); `make` gives the layout of column "odd".
 template <class Make>
 std::string BesideAGoodColumn(Field odd, const Make& make) {
