@@ -114,8 +114,8 @@ Field Parse(const Form& form, size_t depth) {
     return Renamed(Parse(form.Child(field), depth + 1), name);
   };
   const auto byte = [&](int field) { return form.template Number<uint8_t>(field); };
-  const auto with_nullability_at = [&](int field, TypePtr type) {
-    return Field{.type = std::move(type), .nullable = byte(field) != 0};
+  const auto with_nullability_at = [&](int field, const TypePtr& type) {
+    return Field{.type = type, .nullable = byte(field) != 0};
   };
   switch (form.kind()) {
     case fb::Kind::NONE:

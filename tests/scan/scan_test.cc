@@ -78,7 +78,8 @@ TEST(Splits, PartitionAnyRangeAndKeepEveryBoundary) {
       const uint64_t pieces = (span + kMaxSplitRows - 1) / kMaxSplitRows;
       for (uint64_t piece = 1; piece <= pieces; ++piece) {
         const uint64_t next = piece == pieces ? stop : reached + (span + pieces - 1) / pieces;
-        ASSERT_TRUE(split != splits.end() && *split++ == (RowRange{reached, next})) << round;
+        ASSERT_TRUE(split != splits.end() && *split == (RowRange{reached, next})) << round;
+        ++split;
         ASSERT_TRUE(next > reached && next - reached <= kMaxSplitRows);
         reached = next;
       }

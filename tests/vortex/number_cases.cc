@@ -343,8 +343,8 @@ Sample Pco(Draw& d) {
                         static_cast<uint8_t>(2 << d.random() % 3)};
   std::vector<wire::PcoChunk> chunks;
   const Array rows = ForEachPage(d, type, [&](const Array& values) {
-    const auto chunk = pco::EncodeChunk({static_cast<pco::NumberType::Kind>(type.kind), type.width},
-                                        values.values.data(), values.length, 600, TestMemory());
+    const auto chunk =
+        pco::EncodeChunk(type, values.values.data(), values.length, 600, TestMemory());
     chunks.push_back({chunk.metadata, chunk.pages, chunk.page_counts});
   });
   return {rows, wire::Pco(type, d.rows, pco::Header(), chunks, d.ValidityChild())};
