@@ -1,5 +1,5 @@
 # One static library a layer. A layer may use only those listed before it.
-set(WIMBLE_LAYERS base kernels array codecs expr io scan vortex lance file)
+set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes vortex lance file)
 set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
 
 set(below wimble_dependencies)
@@ -22,7 +22,7 @@ endforeach()
 add_library(wimble::engine ALIAS ${below})
 
 # These layers hold loops that -O2 leaves scalar.
-foreach(layer array codecs vortex lance)
+foreach(layer array codecs nodes vortex lance)
   if(TARGET wimble_${layer})
     target_compile_options(wimble_${layer} PRIVATE $<$<CONFIG:Release>:-fvect-cost-model=dynamic>)
   endif()

@@ -25,57 +25,66 @@ FsstDecoder::FsstDecoder(Bytes symbols, Bytes sizes) {
   CopyBytes(sizes_.data(), sizes.data(), sizes.size());
 }
 
-uint64_t FsstDecoder::Decode(Bytes codes, std::span<uint8_t> text) const {
+template <bool kPlaces>
+uint64_t FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text, uint32_t* places) const {
   const uint8_t* from = codes.data();
   const uint8_t* const end = from + codes.size();
-  uint8_t* to = text.data();
-  uint8_t* const limit = to + text.size();
-  const auto emit = [&](uint8_t code) {
-    StoreAt(to, symbols_[code]);
-    to += sizes_[code];
+  uint64_t size = 0;
+  const auto note = [&](size_t ahead) {
+    if constexpr (kPlaces) places[ahead] = size;
   };
-  // All of a group's loads come before its stores: on hosts that forbid speculation, a load waits
-  // to learn where earlier stores go, which here depends on the loads before them.
-  const auto emit_group = [&](uint64_t group) {
-    uint64_t symbols[kGroup];
-    uint64_t ends = 0;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kGroup; ++i) {
-      const uint8_t code = group >> (8 * i);
-      symbols[i] = symbols_[code];
-      ends |= uint64_t{sizes_[code]} << (8 * i);
-    }
-    ends *= kOnes;
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kGroup; ++i) StoreAt(to + (ends << 8 >> (8 * i) & 0xFF), symbols[i]);
-    to += ends >> 56;
+  const auto emit = [&](size_t ahead, uint8_t code) {
+    note(ahead);
+    StoreAt(text.data() + size, symbols_[code]);
+    size += sizes_[code];
+  };
+  const auto advance = [&](size_t count) {
+    from += count;
+    if constexpr (kPlaces) places += count;
+  };
+  const auto emit_escaped = [&](size_t ahead) {
+    note(ahead);
+    note(ahead + 1);
+    text.data()[size++] = from[ahead + 1];
+    advance(ahead + 2);
   };
 
-  while (end - from > static_cast<ptrdiff_t>(kGroup) && to <= limit) {
-    const auto group = LoadAt<uint64_t>(from);
+  while (end - from > static_cast<ptrdiff_t>(kGroup) && size <= text.size()) {
+    auto group = LoadAt<uint64_t>(from);
     const uint64_t escapes = FindEscapes(group);
     if (escapes == 0) {
-      emit_group(group);
-      from += kGroup;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kGroup; ++i) emit(i, from[i]);
+      advance(kGroup);
       continue;
     }
     // The escape and all after it become escapes, which emit nothing, so there is no loop whose
     // length could be mispredicted.
     const unsigned before = std::countr_zero(escapes) / 8;
-    const uint8_t literal = from[before + 1];
-    emit_group(group | ~uint64_t{0} << (8 * before));
-    *to++ = literal;
-    from += before + 2;
+    group |= ~uint64_t{0} << (8 * before);
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup - 1; ++i) emit(i, group >> (8 * i));
+    emit_escaped(before);
   }
-  while (from < end && to <= limit) {
+  while (from < end && size <= text.size()) {
     if (*from != kEscape) {
-      emit(*from++);
+      emit(0, *from);
+      advance(1);
     } else {
-      if (++from == end) throw CorruptError("FSST codes end in an escape");
-      *to++ = *from++;
+      if (from + 1 == end) throw CorruptError("FSST codes end in an escape");
+      emit_escaped(0);
     }
   }
-  return to - text.data();
+  note(0);
+  return size;
+}
+
+uint64_t FsstDecoder::Decode(Bytes codes, std::span<uint8_t> text) const {
+  return Expand<false>(codes, text, nullptr);
+}
+
+void FsstDecoder::DecodeWithPlaces(Bytes codes, uint8_t* text, uint32_t* places) const {
+  Expand<true>(codes, {text, LargestText(codes.size())}, places);
 }
 
 }  // namespace wimble

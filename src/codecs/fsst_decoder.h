@@ -20,9 +20,18 @@ class FsstDecoder {
   // `codes` must be padded. A code without a symbol stands for nothing.
   uint64_t Decode(Bytes codes, std::span<uint8_t> text) const;
 
+  // For strings of unknown sizes. `text` must have room for any text of so many codes, which must
+  // be below 4 GiB. `places` is padded, and gets the size of the text ahead of each code, then of
+  // all.
+  void DecodeWithPlaces(Bytes codes, uint8_t* text, uint32_t* places) const;
+  static constexpr uint64_t LargestText(uint64_t code_count) { return 8 * code_count; }
+
   uint64_t size_bytes() const { return sizeof *this; }
 
  private:
+  template <bool kPlaces>
+  uint64_t Expand(Bytes codes, std::span<uint8_t> text, uint32_t* places) const;
+
   std::array<uint64_t, 256> symbols_{};
   std::array<uint8_t, 256> sizes_{};
 };

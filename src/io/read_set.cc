@@ -12,9 +12,10 @@ constexpr uint64_t kLargestMerge = uint64_t{16} << 20;
 
 }  // namespace
 
-void ReadSet::Add(const DataFile& file, const Region& region, ByteRange part) {
-  if (part.size == 0 || FindHeld(file, region.offset + part.offset, part.size)) return;
+bool ReadSet::Add(const DataFile& file, const Region& region, ByteRange part) {
+  if (part.size == 0 || FindHeld(file, region.offset + part.offset, part.size)) return false;
   wanted_.push_back({&file, region, file.Cover(region, part)});
+  return true;
 }
 
 bool ReadSet::Fetch() {

@@ -23,8 +23,8 @@ class ReadSet {
   Reuse reuse() const { return reuse_; }
   uint64_t bytes_read() const { return bytes_read_; }
 
-  // Asks the next Fetch for these bytes, unless they are held already.
-  void Add(const DataFile& file, const Region& region, ByteRange part);
+  // Asks the next Fetch for these bytes, unless they are held already. Returns whether it did.
+  bool Add(const DataFile& file, const Region& region, ByteRange part);
   // Fetches, checks and holds what was added, merging neighbours. Returns whether there was any.
   bool Fetch();
 

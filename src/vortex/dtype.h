@@ -16,24 +16,15 @@
 
 #include "array/type.h"
 #include "base/bytes.h"
+#include "nodes/dtype.h"
 
 namespace wimble::vortex {
+
+using nodes::DType;
 
 inline constexpr std::string_view kUuidExtension = "arrow.uuid";
 inline constexpr std::string_view kJsonExtension = "arrow.json";
 inline constexpr std::string_view kVariantExtension = "arrow.parquet.variant";
-
-// What an array's parent tells it about its values.
-struct DType {
-  TypePtr type;
-  bool nullable = false;
-
-  static DType Of(const Field& field) { return {field.type, field.nullable}; }
-  static DType Of(NumberType number, bool nullable = false) {
-    return {MakeNumberType(number), nullable};
-  }
-  DType NonNullable() const { return {type, false}; }
-};
 
 // Ptypes number the primitive types: u8 to u64, i8 to i64, f16 to f64.
 NumberType FromPType(uint64_t ptype);

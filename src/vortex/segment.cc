@@ -12,18 +12,6 @@ constexpr uint64_t kNodeFootprint = 256;
 
 }  // namespace
 
-Buffer SegmentBuffer::Get(ReadSet& reads, ByteRange part, size_t alignment) const {
-  if (!part.FitsIn(size())) {
-    throw CorruptError("{} bytes at {} lie outside a buffer of {}", part.size, part.offset, size());
-  }
-  if (loaded_.empty()) {
-    return reads.Get(*file_, segment_, {range_.offset + part.offset, part.size}, alignment);
-  }
-  Buffer bytes = loaded_.Slice(part.offset, part.size);
-  const bool aligned = reinterpret_cast<uintptr_t>(bytes.data()) % alignment == 0;
-  return aligned ? bytes : reads.memory().Copy(bytes.bytes());
-}
-
 uint64_t Outline::TotalBytes() const {
   uint64_t total = own_bytes;
   for (const Outline& child : children) total += child.TotalBytes();
@@ -34,7 +22,7 @@ struct ArrayParser::Segment {
   ReadSet& reads;
   const DataFile& file;
   std::span<const std::string_view> array_ids;
-  std::vector<SegmentBuffer> buffers;
+  std::vector<StoredBuffer> buffers;
   mutable uint64_t node_count = 0;
   mutable uint64_t bytes_held = 0;
 
@@ -89,7 +77,7 @@ size_t ArrayParser::buffers_left() const {
   return SizeOf(node_.buffers()) - buffers_taken_ + other_buffers_.size();
 }
 
-SegmentBuffer ArrayParser::NextBuffer() {
+StoredBuffer ArrayParser::NextBuffer() {
   Require(buffers_left() != 0, "has too few buffers");
   if (!other_buffers_.empty()) {
     const Buffer& bytes = std::exchange(other_buffers_, other_buffers_.subspan(1))[0];
@@ -102,8 +90,8 @@ SegmentBuffer ArrayParser::NextBuffer() {
   return segment_.buffers[index];
 }
 
-SegmentBuffer ArrayParser::NextBuffer(uint64_t exact_size) {
-  SegmentBuffer buffer = NextBuffer();
+StoredBuffer ArrayParser::NextBuffer(uint64_t exact_size) {
+  StoredBuffer buffer = NextBuffer();
   Require(buffer.size() == exact_size, "has a buffer of the wrong size");
   return buffer;
 }
@@ -157,7 +145,7 @@ ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& r
     return range.offset < tail_start ? Buffer() : tail.Slice(range.offset - tail_start, range.size);
   };
   const ByteRange tree_range{tree_end - tree_size, tree_size};
-  const Buffer tree = SegmentBuffer(file, region, tree_range, in_tail(tree_range))
+  const Buffer tree = StoredBuffer(file, region, tree_range, in_tail(tree_range))
                           .Get(reads, {0, tree_size}, sizeof(uint64_t));
   const auto& array = VerifiedRoot<fb::SerializedArray>(tree.bytes(), "a segment's description");
   if (array.root() == nullptr) throw CorruptError("a segment holds no array");

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/protobuf.h"
+#include "nodes/stored_buffer.h"
 #include "vortex/node.h"
 
 namespace wimble::vortex {
@@ -22,25 +23,6 @@ struct ArrayNode;
 
 // Keeps sums and products of lengths, offsets and widths from overflowing.
 inline constexpr uint64_t kMaxLength = uint64_t{1} << 56;
-
-// The place of one buffer.
-class SegmentBuffer {
- public:
-  SegmentBuffer(const DataFile& file, Region segment, ByteRange range, Buffer loaded)
-      : file_(&file), segment_(segment), range_(range), loaded_(std::move(loaded)) {}
-
-  uint64_t size() const { return range_.size; }
-
-  // Returns padded bytes. Throws CorruptError if `part` does not lie within the buffer.
-  Buffer Get(ReadSet& reads, ByteRange part, size_t alignment = 1) const;
-  Buffer GetAll(ReadSet& reads) const { return Get(reads, {0, size()}); }
-
- private:
-  const DataFile* file_;
-  Region segment_;
-  ByteRange range_;
-  Buffer loaded_;  // Its bytes, if they came with the segment's tail.
-};
 
 // A tree of layouts and arrays, for people to look at.
 struct Outline {
@@ -77,8 +59,8 @@ class ArrayParser {
   Message metadata() const { return Message(raw_metadata()); }
 
   size_t buffers_left() const;
-  SegmentBuffer NextBuffer();
-  SegmentBuffer NextBuffer(uint64_t exact_size);
+  StoredBuffer NextBuffer();
+  StoredBuffer NextBuffer(uint64_t exact_size);
 
   size_t children_left() const;
   NodePtr NextChild(std::string_view role, DType dtype, uint64_t length);

@@ -2,55 +2,12 @@
 
 #include <algorithm>
 
-#include "array/convert.h"
+#include "nodes/cursor.h"
 #include "vortex/layouts/zone_bounds.h"
 #include "vortex/scalar.h"
 
 namespace wimble::vortex {
 namespace {
-
-// Whether nodes of the stored type can write straight into a builder of the wanted one.
-bool DecodesAs(const Type& stored, const Type& wanted) {
-  if (stored.is_text()) return wanted.is_text();
-  if (stored.is_decimal()) return wanted.is_decimal();
-  if (stored.number()) return stored.number() == wanted.number();
-  return stored.shape() == wanted.shape() && stored.size == wanted.size &&
-         std::equal(stored.children.begin(), stored.children.end(), wanted.children.begin(),
-                    wanted.children.end(),
-                    [](const Field& a, const Field& b) { return DecodesAs(*a.type, *b.type); });
-}
-
-class NodeCursor final : public Cursor {
- public:
-  NodeCursor(const Node& node, ReadSet& reads) : node_(node), reads_(reads) {}
-
-  void Read(const Rows& rows, Builder& out) override {
-    if (DecodesAs(*node_.dtype().type, *out.type())) return node_.Read(reads_, rows, out);
-    out.Append(Convert(ReadArray(reads_, node_, rows), out.type(), reads_.memory()));
-  }
-
-  bool Test(const Predicate& predicate, const Rows& rows, Bitmap& out) override {
-    if (!DecodesAs(*node_.dtype().type, *predicate.type)) return false;
-    if (!std::holds_alternative<Opaque>(predicate.test)) {
-      node_.Test(reads_, predicate, rows, out);
-      return true;
-    }
-    // A function may fail on a value that no row shows: one under a null, or unused in a
-    // dictionary.
-    Bitmap matches(reads_.memory());
-    try {
-      node_.Test(reads_, predicate, rows, matches);
-    } catch (const InvalidArgumentError&) {
-      return false;
-    }
-    out.Append(matches);
-    return true;
-  }
-
- private:
-  const Node& node_;
-  ReadSet& reads_;
-};
 
 // The whole file as one zone.
 Zones ToZones(const FieldStatistics& statistics, const Node& node, Memory& memory) {
@@ -97,7 +54,7 @@ class StoredColumn final : public Column {
   }
 
   std::unique_ptr<Cursor> Open(ReadSet& reads) const override {
-    return std::make_unique<NodeCursor>(*layout_->node(), reads);
+    return OpenCursor(*layout_->node(), reads, DecimalWidths::kAny);
   }
 
   std::shared_ptr<const Column> Child(size_t index) const override {

@@ -8,34 +8,20 @@
 //   buffer                   the blocks
 
 #include "array/flat_builders.h"
-#include "kernels/values.h"
-#include "vortex/encodings/composites.h"
-#include "vortex/encodings/extents.h"
+#include "nodes/composites.h"
+#include "nodes/extents.h"
+#include "nodes/packed.h"
 #include "vortex/encodings/patches.h"
 #include "vortex/encodings/registry.h"
 
 namespace wimble::vortex {
 namespace {
 
-// Below this many rows of a block, extracting each is faster than unpacking them all.
-constexpr size_t kFewRows = 24;
-
-template <class T>
-T ExtractOne(const uint8_t* block, unsigned bit_width, unsigned position) {
-  constexpr unsigned kBits = 8 * sizeof(T);
-  if (bit_width == 0) return 0;
-  const PackedPlace place = PlaceOf(position, sizeof(T), bit_width);
-  const bool straddles = place.shift + bit_width > kBits;
-  const uint64_t low = LoadAt<T>(block + place.byte);
-  const uint64_t high = LoadAt<T>(block + place.byte + (straddles ? kPackedWordSize : 0));
-  return (low >> place.shift | high << 1 << (kBits - 1 - place.shift)) & ~0ULL >> (64 - bit_width);
-}
-
 // Blocks of one bit width.
 class BitPackedNode final : public Node {
  public:
   BitPackedNode(const DType& dtype, uint64_t length, unsigned bit_width, uint64_t offset,
-                SegmentBuffer packed, uint64_t first_byte = 0)
+                StoredBuffer packed, uint64_t first_byte = 0)
       : Node(dtype.NonNullable(), length),
         width_(number().width),
         bit_width_(bit_width),
@@ -73,23 +59,7 @@ class BitPackedNode final : public Node {
   }
 
   void Unpack(const uint8_t* block, const Rows& rows, uint8_t* out) const {
-    const auto unpack = Kernels<BitpackKernels>().unpack;
-    if (rows.size() == kBlockRows) return unpack(width_, bit_width_, block, base_, out);
-    if (rows.size() < kFewRows) {
-      return VisitUnsigned(width_, [&]<class T>(T) {
-        for (size_t i = 0; i < rows.size(); ++i) {
-          StoreAt<T>(out + i * sizeof(T), ExtractOne<T>(block, bit_width_, rows[i]) + base_);
-        }
-      });
-    }
-    Block all;
-    unpack(width_, bit_width_, block, base_, all.As());
-    if (rows.is_range()) return CopyBytes(out, all.As() + rows[0] * width_, rows.size() * width_);
-    std::array<uint32_t, kBlockRows> picks;
-    const auto base = static_cast<uint32_t>(rows.base());
-    const std::span offsets = rows.offsets();
-    for (size_t i = 0; i < offsets.size(); ++i) picks[i] = base + offsets[i];
-    Kernels<ValueKernels>().pick(width_, all.As(), picks.data(), offsets.size(), out);
+    UnpackRows({width_, bit_width_, base_}, block, rows, out);
   }
 
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
@@ -119,28 +89,17 @@ class BitPackedNode final : public Node {
     return std::nullopt;
   }
 
-  // Moves the range into the packed values' own terms, and compares them in registers.
   bool TestEncoded(ReadSet& reads, const Predicate& predicate, const Rows& rows,
                    Bitmap& out) const override {
-    const auto* range = std::get_if<IntegerRange>(&predicate.test);
-    const Int128 least = LoadInteger(number(), &base_);
-    const Int128 greatest = least + (Int128{1} << bit_width_) - 1;
-    const bool may_wrap = greatest > number().max();
-    if (range == nullptr || may_wrap || !rows.is_range()) return false;
-
-    const Int128 min = std::max(range->min, least);
-    const Int128 max = std::min(range->max, greatest);
-    if (min > max || (min == least && max == greatest)) {
-      out.AppendSame(min <= max, rows.size());
+    const auto test = PackedTest::For(predicate, number(), {width_, bit_width_, base_});
+    if (!test || !rows.is_range()) return false;
+    if (const auto answer = test->same_for_all()) {
+      out.AppendSame(*answer, rows.size());
     } else {
-      std::array<uint64_t, kBlockRows / 64 + 1> bits{};
       ForEachBlock(reads, rows, [&](const uint8_t* block, const Rows& wanted) {
-        Kernels<BitpackKernels>().in_range(width_, bit_width_, block, min - least, max - least,
-                                           bits.data());
-        out.Append(bits.data(), wanted[0], wanted.size());
+        test->Append(block, wanted.bounds(), out);
       });
     }
-    if (predicate.negated) out.Invert(out.size() - rows.size());
     if (patches_) patches_->Retest(reads, predicate, rows, out);
     return true;
   }
@@ -148,7 +107,7 @@ class BitPackedNode final : public Node {
   size_t width_;
   unsigned bit_width_;
   uint64_t offset_;
-  SegmentBuffer packed_;
+  StoredBuffer packed_;
   uint64_t first_byte_;
   uint64_t base_ = 0;  // A frame of reference above it, folded in.
   std::optional<Patches> patches_;
@@ -204,7 +163,7 @@ NodePtr Parse<"fastlanes.bitpacked.v2">(ArrayParser& in) {
   const uint64_t offset = metadata.Number(1);
   const uint64_t blocks = CountPackedBlocks(in, offset);
   const uint64_t largest_block = PackedBlockSize(in.RequireIntegers().bits());
-  const SegmentBuffer packed = in.NextBuffer();
+  const StoredBuffer packed = in.NextBuffer();
   const NodePtr block_offsets = in.NextIntegers("block offsets", metadata.Number(2), blocks + 1);
   if (blocks > (1 << 16) + packed.size() / kPackedWordSize) {
     throw LimitError("an array has {} packed blocks, nearly all empty", blocks);

@@ -2,69 +2,11 @@
 //
 //   children   row offsets (u64, one more than the chunks, from 0), then the chunks
 
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
 #include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
-namespace {
-
-class ChunkedNode final : public Node {
- public:
-  ChunkedNode(DType dtype, ChunkIndex index, std::vector<NodePtr> chunks)
-      : Node(std::move(dtype), index.row_count()),
-        index_(std::move(index)),
-        chunks_(std::move(chunks)) {}
-
- private:
-  void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
-    index_.ForEach(rows,
-                   [&](size_t chunk, const Rows& own) { chunks_[chunk]->Read(reads, own, out); });
-  }
-
-  Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
-    Validity valid;
-    uint64_t done = 0;
-    index_.ForEach(rows, [&](size_t chunk, const Rows& own) {
-      const Validity own_valid = chunks_[chunk]->Visit(reads, own, visit);
-      if (own_valid && !valid) valid.emplace(reads.memory(), done, true);
-      if (own_valid) {
-        valid->Append(*own_valid);
-      } else if (valid) {
-        valid->AppendSame(true, own.size());
-      }
-      done += own.size();
-    });
-    return valid;
-  }
-
-  bool TestEncoded(ReadSet& reads, const Predicate& predicate, const Rows& rows,
-                   Bitmap& out) const override {
-    index_.ForEach(rows, [&](size_t chunk, const Rows& own) {
-      chunks_[chunk]->Test(reads, predicate, own, out);
-    });
-    return true;
-  }
-
-  ChunkIndex index_;
-  std::vector<NodePtr> chunks_;
-};
-
-}  // namespace
-
-void ChunkIndex::ForEach(Rows rows, FunctionRef<void(size_t, const Rows&)> visit) const {
-  for (auto next = starts_.begin(); !rows.empty();) {
-    next = std::upper_bound(next, starts_.end(), rows[0]);
-    visit(next - starts_.begin() - 1, rows.PopBelow(*next).Minus(*(next - 1)));
-  }
-}
-
-NodePtr MakeChunked(DType dtype, std::vector<NodePtr> chunks) {
-  if (chunks.size() == 1) return std::move(chunks[0]);
-  ChunkIndex index;
-  for (const NodePtr& chunk : chunks) index.Add(chunk->length());
-  return std::make_shared<ChunkedNode>(std::move(dtype), std::move(index), std::move(chunks));
-}
 
 template <>
 NodePtr Parse<"vortex.chunked">(ArrayParser& in) {

@@ -6,7 +6,7 @@
 //
 // Release 0.76 kept nulls on the deltas instead; that form is refused, as later releases refuse it.
 
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
 #include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
 

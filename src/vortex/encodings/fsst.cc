@@ -9,19 +9,19 @@
 // that carried the validity, and then the lengths.
 
 #include "codecs/fsst_decoder.h"
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
+#include "nodes/text.h"
+#include "nodes/varbin.h"
 #include "vortex/encodings/registry.h"
-#include "vortex/encodings/text.h"
-#include "vortex/encodings/varbin.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
 namespace {
 
 struct FsstParts {
-  SegmentBuffer symbols;
-  SegmentBuffer symbol_sizes;
-  SegmentBuffer codes;
+  StoredBuffer symbols;
+  StoredBuffer symbol_sizes;
+  StoredBuffer codes;
 };
 
 class FsstNode final : public CodedTextNode {
@@ -52,8 +52,8 @@ template <>
 NodePtr Parse<"vortex.fsst">(ArrayParser& in) {
   in.RequireType(in.type().is_text());
   const Message metadata = in.metadata();
-  const SegmentBuffer symbols = in.NextBuffer();
-  const SegmentBuffer sizes = in.NextBuffer();
+  const StoredBuffer symbols = in.NextBuffer();
+  const StoredBuffer sizes = in.NextBuffer();
   if (in.buffers_left() == 0) {
     const auto codes = std::dynamic_pointer_cast<const VarBinNode>(
         in.NextChild("codes", {MakeType(TypeId::kBinary), in.dtype().nullable}, in.length()));

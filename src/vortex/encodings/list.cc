@@ -5,66 +5,11 @@
 //   vortex.fixed_size_list   no metadata
 //     children               elements (rows x size), [validity]
 
-#include "array/nested_builders.h"
-#include "vortex/encodings/composites.h"
-#include "vortex/encodings/extents.h"
+#include "nodes/composites.h"
 #include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
-namespace {
-
-class ListNode final : public Node {
- public:
-  ListNode(const DType& dtype, NodePtr elements, NodePtr offsets)
-      : Node(dtype.NonNullable(), offsets->length() - 1),
-        elements_(std::move(elements)),
-        offsets_(std::move(offsets)) {}
-
- private:
-  void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
-    auto& lists = out.As<ListBuilder>();
-    if (rows.is_range()) {
-      const Vec<uint64_t> offsets =
-          ReadOffsets(reads, *offsets_, rows.bounds(), elements_->length());
-      lists.AppendLists(offsets);
-      return ReadExtentsOf(reads, *elements_, {{{offsets[0], offsets.back()}}}, lists.elements());
-    }
-    const Vec<RowRange> extents = ReadExtents(reads, *offsets_, rows, elements_->length());
-    lists.AppendLists(extents);
-    ReadExtentsOf(reads, *elements_, extents, lists.elements());
-  }
-
-  NodePtr elements_;
-  NodePtr offsets_;
-};
-
-class FixedSizeListNode final : public Node {
- public:
-  FixedSizeListNode(const DType& dtype, uint64_t length, NodePtr elements)
-      : Node(dtype.NonNullable(), length), elements_(std::move(elements)) {}
-
- private:
-  void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
-    auto& lists = out.As<FixedListBuilder>();
-    const uint64_t size = dtype().type->size;
-    const uint64_t rows_each = rows.is_range() ? rows.size() : 1;
-    Vec<RowRange> extents(reads.memory(), rows.size() / rows_each);
-    for (size_t i = 0; i < extents.size(); ++i) {
-      extents[i] = {rows[i] * size, (rows[i] + rows_each) * size};
-    }
-    ReadExtentsOf(reads, *elements_, extents, lists.elements());
-    lists.AddRows(rows.size());
-  }
-
-  NodePtr elements_;
-};
-
-}  // namespace
-
-NodePtr MakeList(DType dtype, NodePtr elements, NodePtr offsets) {
-  return std::make_shared<ListNode>(std::move(dtype), std::move(elements), std::move(offsets));
-}
 
 template <>
 NodePtr Parse<"vortex.list">(ArrayParser& in) {
@@ -81,7 +26,7 @@ NodePtr Parse<"vortex.fixed_size_list">(ArrayParser& in) {
   in.RequireType(in.type().id == TypeId::kFixedSizeList);
   NodePtr elements = in.NextChild("elements", DType::Of(in.type().children[0]),
                                   CheckedMultiply(in.length(), in.type().size));
-  auto node = std::make_shared<FixedSizeListNode>(in.dtype(), in.length(), std::move(elements));
+  NodePtr node = MakeFixedSizeList(in.dtype(), in.length(), std::move(elements));
   return WithValidity(std::move(node), in.NextValidity());
 }
 

@@ -6,9 +6,9 @@
 //     children        the entries, a listview of {key, value} structs
 
 #include "array/nested_builders.h"
-#include "vortex/encodings/extents.h"
+#include "nodes/extents.h"
+#include "nodes/selection.h"
 #include "vortex/encodings/registry.h"
-#include "vortex/encodings/selection.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {

@@ -8,9 +8,9 @@
 
 #include "kernels/text.h"
 #include "kernels/values.h"
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
+#include "nodes/text.h"
 #include "vortex/encodings/registry.h"
-#include "vortex/encodings/text.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
@@ -38,7 +38,7 @@ size_t CountAscii(Bytes text) {
   return count;
 }
 
-TokenTable LoadTokens(ReadSet& reads, const SegmentBuffer& bytes, const Node& offsets_node) {
+TokenTable LoadTokens(ReadSet& reads, const StoredBuffer& bytes, const Node& offsets_node) {
   const Vec<uint64_t> offsets = ReadIndices(reads, offsets_node, offsets_node.all_rows());
   const Buffer text = bytes.GetAll(reads);
   const size_t count = offsets.size() - 1;
@@ -90,7 +90,7 @@ uint8_t* EmitTokens(const TokenTable& table, const uint16_t* codes, size_t count
 
 class OnPairNode final : public CodedTextNode {
  public:
-  OnPairNode(const ArrayParser& in, SegmentBuffer tokens, NodePtr token_offsets, NodePtr codes,
+  OnPairNode(const ArrayParser& in, StoredBuffer tokens, NodePtr token_offsets, NodePtr codes,
              NodePtr code_offsets, NodePtr lengths)
       : CodedTextNode(in.dtype(), std::move(lengths), std::move(code_offsets), codes->length()),
         tokens_(std::move(tokens)),
@@ -128,7 +128,7 @@ class OnPairNode final : public CodedTextNode {
     return {static_cast<uint64_t>(to - text.data()), ascii};
   }
 
-  SegmentBuffer tokens_;
+  StoredBuffer tokens_;
   NodePtr token_offsets_;
   NodePtr codes_;
   Memo memo_;

@@ -1,7 +1,7 @@
 #include "vortex/encodings/paged.h"
 
-#include "vortex/encodings/composites.h"
-#include "vortex/encodings/selection.h"
+#include "nodes/composites.h"
+#include "nodes/selection.h"
 
 namespace wimble::vortex {
 namespace {

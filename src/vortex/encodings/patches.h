@@ -9,7 +9,7 @@
 
 #include <optional>
 
-#include "vortex/encodings/selection.h"
+#include "nodes/selection.h"
 #include "vortex/encodings/wire.h"
 #include "vortex/segment.h"
 

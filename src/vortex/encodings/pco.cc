@@ -16,14 +16,14 @@ namespace {
 
 struct Chunk {
   std::string header;
-  SegmentBuffer metadata;
+  StoredBuffer metadata;
   Memo memo;
 };
 
 class PcoPage final : public PageNode {
  public:
   PcoPage(const ArrayParser& in, uint64_t length, std::shared_ptr<const Chunk> chunk,
-          SegmentBuffer bytes)
+          StoredBuffer bytes)
       : PageNode(in, length), chunk_(std::move(chunk)), bytes_(std::move(bytes)) {}
 
  private:
@@ -37,7 +37,7 @@ class PcoPage final : public PageNode {
   }
 
   std::shared_ptr<const Chunk> chunk_;
-  SegmentBuffer bytes_;
+  StoredBuffer bytes_;
 };
 
 }  // namespace

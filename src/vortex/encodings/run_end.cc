@@ -8,8 +8,8 @@
 //   children   ends, values
 
 #include "kernels/values.h"
+#include "nodes/selection.h"
 #include "vortex/encodings/registry.h"
-#include "vortex/encodings/selection.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
@@ -80,20 +80,6 @@ class RunEndNode final : public IndirectNode {
       result.picks[i] = distinct - 1;
     }
     return result;
-  }
-
-  // Appends its run's bit for each row. It starts from the commoner bit, and visits only the
-  // others.
-  static void ExpandBits(const Bitmap& of_runs, const uint32_t* ends, RowRange rows, Bitmap& out) {
-    const bool common = 2 * of_runs.Count() > of_runs.size();
-    const uint64_t first_bit = out.size();
-    out.AppendSame(common, rows.size());
-    const auto bit_after = [&](uint64_t run) {
-      return first_bit + std::min<uint64_t>(ends[run], rows.end) - rows.begin;
-    };
-    of_runs.ForEach(!common, [&](uint64_t run) {
-      out.Fill(run == 0 ? first_bit : bit_after(run - 1), bit_after(run), !common);
-    });
   }
 
   bool TestEncoded(ReadSet& reads, const Predicate& predicate, const Rows& rows,

@@ -5,8 +5,8 @@
 //              4 count and 5 ptype of the block offsets   6 rows skipped
 //   children   values, indices, block offsets (the first stands for value 0)
 
+#include "nodes/selection.h"
 #include "vortex/encodings/registry.h"
-#include "vortex/encodings/selection.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {

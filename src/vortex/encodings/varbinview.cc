@@ -3,8 +3,8 @@
 //   buffers    any number of buffers of text, and last the views
 //   children   [validity]
 
+#include "nodes/text.h"
 #include "vortex/encodings/registry.h"
-#include "vortex/encodings/text.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
@@ -12,8 +12,8 @@ namespace {
 
 class VarBinViewNode final : public Node {
  public:
-  VarBinViewNode(const DType& dtype, uint64_t length, std::vector<SegmentBuffer> text,
-                 SegmentBuffer views, NodePtr validity)
+  VarBinViewNode(const DType& dtype, uint64_t length, std::vector<StoredBuffer> text,
+                 StoredBuffer views, NodePtr validity)
       : Node({dtype.type, validity != nullptr}, length),
         text_(std::move(text)),
         views_(std::move(views)),
@@ -92,8 +92,8 @@ class VarBinViewNode final : public Node {
     return views.subspan(count);
   }
 
-  std::vector<SegmentBuffer> text_;
-  SegmentBuffer views_;
+  std::vector<StoredBuffer> text_;
+  StoredBuffer views_;
   NodePtr validity_;
 };
 
@@ -102,9 +102,9 @@ class VarBinViewNode final : public Node {
 template <>
 NodePtr Parse<"vortex.varbinview">(ArrayParser& in) {
   in.RequireType(in.type().is_text());
-  std::vector<SegmentBuffer> text;
+  std::vector<StoredBuffer> text;
   while (in.buffers_left() > 1) text.push_back(in.NextBuffer());
-  SegmentBuffer views = in.NextBuffer(in.length() * sizeof(StringView));
+  StoredBuffer views = in.NextBuffer(in.length() * sizeof(StringView));
   return std::make_shared<VarBinViewNode>(in.dtype(), in.length(), std::move(text),
                                           std::move(views), in.NextValidity());
 }

@@ -12,7 +12,7 @@
 // where it needs both.
 
 #include "array/nested_builders.h"
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
 #include "vortex/encodings/constant.h"
 #include "vortex/encodings/registry.h"
 #include "vortex/extension_types.h"

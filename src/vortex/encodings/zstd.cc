@@ -8,9 +8,9 @@
 #include "codecs/zstd.h"
 
 #include "array/flat_builders.h"
+#include "nodes/text.h"
 #include "vortex/encodings/paged.h"
 #include "vortex/encodings/registry.h"
-#include "vortex/encodings/text.h"
 #include "vortex/encodings/wire.h"
 
 namespace wimble::vortex {
@@ -18,8 +18,8 @@ namespace {
 
 class ZstdFrame final : public PageNode {
  public:
-  ZstdFrame(const ArrayParser& in, uint64_t length, uint64_t plain_size, SegmentBuffer frame,
-            std::optional<SegmentBuffer> dictionary)
+  ZstdFrame(const ArrayParser& in, uint64_t length, uint64_t plain_size, StoredBuffer frame,
+            std::optional<StoredBuffer> dictionary)
       : PageNode(in, length),
         plain_size_(plain_size),
         frame_(std::move(frame)),
@@ -53,8 +53,8 @@ class ZstdFrame final : public PageNode {
   }
 
   uint64_t plain_size_;
-  SegmentBuffer frame_;
-  std::optional<SegmentBuffer> dictionary_;
+  StoredBuffer frame_;
+  std::optional<StoredBuffer> dictionary_;
 };
 
 }  // namespace
@@ -64,7 +64,7 @@ NodePtr Parse<"vortex.zstd">(ArrayParser& in) {
   const bool is_text = in.type().is_text();
   const size_t least_width = is_text ? sizeof(uint32_t) : in.RequireNumbers().width;
   const Message metadata = in.metadata();
-  std::optional<SegmentBuffer> dictionary;
+  std::optional<StoredBuffer> dictionary;
   if (metadata.Number(1) != 0) dictionary = in.NextBuffer();
   std::vector<NodePtr> frames;
   for (const Bytes bytes : metadata.Blobs(2)) {

@@ -1,6 +1,6 @@
 // vortex.chunked: children of one dtype, in row order. An empty column has none.
 
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
 #include "vortex/layouts/layout.h"
 #include "vortex/layouts/wire.h"
 

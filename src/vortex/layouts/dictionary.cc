@@ -5,7 +5,7 @@
 
 #include <array>
 
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
 #include "vortex/layouts/layout.h"
 #include "vortex/layouts/wire.h"
 

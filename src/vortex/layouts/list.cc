@@ -3,7 +3,7 @@
 //   metadata   1 ptype of the offsets
 //   children   elements, offsets (a row more), and validity if the dtype is nullable
 
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
 #include "vortex/layouts/layout.h"
 
 namespace wimble::vortex {

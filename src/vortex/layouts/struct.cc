@@ -1,7 +1,7 @@
 // vortex.struct: a child for each field, after one for validity if the dtype is nullable.
 // Release 0.36 left the validity out, and so lost the nulls.
 
-#include "vortex/encodings/composites.h"
+#include "nodes/composites.h"
 #include "vortex/layouts/layout.h"
 #include "vortex/layouts/wire.h"
 

@@ -1,4 +1,4 @@
-#include "vortex/encodings/text.h"
+#include "nodes/text.h"
 
 #include <algorithm>
 #include <limits>
@@ -6,9 +6,9 @@
 #include "array/text_builder.h"
 #include "array/utf8.h"
 #include "kernels/values.h"
-#include "vortex/encodings/selection.h"
+#include "nodes/selection.h"
 
-namespace wimble::vortex {
+namespace wimble::nodes {
 
 void TextOffsets::CheckSizes(uint64_t all_bits, uint64_t total) {
   if (all_bits > std::numeric_limits<uint32_t>::max()) throw CorruptError("a string is too long");
@@ -90,4 +90,4 @@ bool CodedTextNode::TestEncoded(ReadSet& reads, const Predicate& predicate, cons
   return true;
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble::nodes

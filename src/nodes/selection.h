@@ -5,9 +5,9 @@
 #include <numeric>
 #include <span>
 
-#include "vortex/node.h"
+#include "nodes/node.h"
 
-namespace wimble::vortex {
+namespace wimble::nodes {
 
 // Rows that own their offsets.
 class RowList {
@@ -65,6 +65,9 @@ class IndirectNode : public Node {
   NodePtr values_;
 };
 
+// Appends its run's bit for each of `rows`, which the first and last runs reach into.
+void ExpandBits(const Bitmap& of_runs, const uint32_t* ends, RowRange rows, Bitmap& out);
+
 // Strictly increasing positions, such as run ends, decoded to be searched.
 struct SortedPositions {
   static SortedPositions Read(ReadSet& reads, const Node& node);
@@ -76,4 +79,4 @@ struct SortedPositions {
   Vec<uint32_t> values;
 };
 
-}  // namespace wimble::vortex
+}  // namespace wimble::nodes

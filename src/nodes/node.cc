@@ -1,10 +1,10 @@
-#include "vortex/node.h"
+#include "nodes/node.h"
 
 #include <atomic>
 
 #include "kernels/values.h"
 
-namespace wimble::vortex {
+namespace wimble::nodes {
 
 void Node::Test(ReadSet& reads, const Predicate& predicate, const Rows& rows, Bitmap& out) const {
   if (std::holds_alternative<NoValue>(predicate.test) && !dtype_.nullable) {
@@ -83,4 +83,4 @@ Memo::Memo(const DataFile& file) : cache_(&file.cache()) {
   object_ = ++last;
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble::nodes

@@ -3,9 +3,10 @@
 
 #include <span>
 
-#include "vortex/segment.h"
+#include "nodes/node.h"
+#include "nodes/stored_buffer.h"
 
-namespace wimble::vortex {
+namespace wimble::nodes {
 
 // Reading a gap up to this size costs less than another read does.
 inline constexpr uint64_t kGapWorthReading = 8192;
@@ -23,6 +24,14 @@ void ForEachCluster(const Rows& rows, uint64_t max_gap, const Visit& visit) {
   }
 }
 
+// Calls `plan` on the bounds of each cluster of rows of `width` bytes. Returns whether any did add.
+bool PlanClusters(const Rows& rows, uint64_t width, FunctionRef<bool(RowRange)> plan);
+
+// Plans the rows' offsets, and once they are held, calls `plan` on stretches that cover the
+// extents.
+bool PlanExtents(ReadSet& reads, const Node& offsets, const Rows& rows, uint64_t limit,
+                 FunctionRef<bool(RowRange)> plan);
+
 // For each row, the range from its offset to the next row's. They are checked to be in order, and
 // to end within `limit`.
 Vec<RowRange> ReadExtents(ReadSet& reads, const Node& offsets, const Rows& rows, uint64_t limit);
@@ -36,7 +45,7 @@ RowRange ReadExtent(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t
 // Joins ordered extents of items of `width` bytes. `fetch` returns a range of items, padded.
 Buffer JoinExtents(std::span<const RowRange> extents, size_t width, Memory& memory,
                    FunctionRef<Buffer(RowRange)> fetch);
-Buffer JoinExtents(ReadSet& reads, const SegmentBuffer& bytes, std::span<const RowRange> extents);
+Buffer JoinExtents(ReadSet& reads, const StoredBuffer& bytes, std::span<const RowRange> extents);
 
 // Visits ordered extents of a node's non-nullable numbers.
 void VisitExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,
@@ -46,4 +55,4 @@ void VisitExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> 
 void ReadExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> extents,
                    Builder& out);
 
-}  // namespace wimble::vortex
+}  // namespace wimble::nodes

@@ -1,11 +1,11 @@
-#include "vortex/encodings/selection.h"
+#include "nodes/selection.h"
 
 #include <algorithm>
 #include <limits>
 
 #include "kernels/values.h"
 
-namespace wimble::vortex {
+namespace wimble::nodes {
 namespace {
 
 constexpr uint64_t kMaxOffset = std::numeric_limits<uint32_t>::max();
@@ -74,6 +74,19 @@ bool IndirectNode::TestEncoded(ReadSet& reads, const Predicate& predicate, const
   return true;
 }
 
+// It starts from the commoner bit, and visits only the others.
+void ExpandBits(const Bitmap& of_runs, const uint32_t* ends, RowRange rows, Bitmap& out) {
+  const bool common = 2 * of_runs.Count() > of_runs.size();
+  const uint64_t first_bit = out.size();
+  out.AppendSame(common, rows.size());
+  const auto bit_after = [&](uint64_t run) {
+    return first_bit + std::min<uint64_t>(ends[run], rows.end) - rows.begin;
+  };
+  of_runs.ForEach(!common, [&](uint64_t run) {
+    out.Fill(run == 0 ? first_bit : bit_after(run - 1), bit_after(run), !common);
+  });
+}
+
 SortedPositions SortedPositions::Read(ReadSet& reads, const Node& node) {
   if (node.length() > kMaxOffset) throw LimitError("an array has more than 2^32 runs or patches");
   Vec<uint32_t> values(reads.memory());
@@ -104,4 +117,4 @@ size_t SortedPositions::CountBelow(uint64_t position, size_t known) const {
   return std::lower_bound(values.begin() + known, end, position) - values.begin();
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble::nodes

@@ -3,9 +3,9 @@
 
 #include <span>
 
-#include "vortex/encodings/extents.h"
+#include "nodes/extents.h"
 
-namespace wimble::vortex {
+namespace wimble::nodes {
 
 // The offsets of strings being joined into one text.
 class TextOffsets {
@@ -79,4 +79,4 @@ class CodedTextNode : public Node {
   uint64_t code_count_;
 };
 
-}  // namespace wimble::vortex
+}  // namespace wimble::nodes

@@ -1,8 +1,8 @@
-#include "vortex/encodings/extents.h"
+#include "nodes/extents.h"
 
-#include "vortex/encodings/selection.h"
+#include "nodes/selection.h"
 
-namespace wimble::vortex {
+namespace wimble::nodes {
 namespace {
 
 // When fewer than one row in this many is wanted, their offsets are picked out one by one.
@@ -50,6 +50,31 @@ void ReadSparseExtents(ReadSet& reads, const Node& offsets, const Rows& rows, Ro
 }
 
 }  // namespace
+
+bool PlanClusters(const Rows& rows, uint64_t width, FunctionRef<bool(RowRange)> plan) {
+  bool missing = false;
+  ForEachCluster(rows, kGapWorthReading / std::max<uint64_t>(width, 1),
+                 [&](const Rows& cluster) { missing |= plan(cluster.bounds()); });
+  return missing;
+}
+
+bool PlanExtents(ReadSet& reads, const Node& offsets, const Rows& rows, uint64_t limit,
+                 FunctionRef<bool(RowRange)> plan) {
+  const auto plan_offsets = [&](RowRange cluster) {
+    return offsets.Plan(reads, RowRange{cluster.begin, cluster.end + 1});
+  };
+  if (PlanClusters(rows, offsets.number().width, plan_offsets)) return true;
+  if (rows.is_range()) return plan(ReadExtent(reads, offsets, rows.bounds(), limit));
+  bool missing = false;
+  const Vec<RowRange> extents = ReadExtents(reads, offsets, rows, limit);
+  RowRange stretch = extents[0];
+  for (const RowRange& extent : extents) {
+    if (extent.begin > stretch.end + kGapWorthReading)
+      missing |= plan(std::exchange(stretch, extent));
+    stretch.end = extent.end;
+  }
+  return plan(stretch) || missing;
+}
 
 Vec<RowRange> ReadExtents(ReadSet& reads, const Node& offsets, const Rows& rows, uint64_t limit) {
   Vec<RowRange> extents(reads.memory(), rows.size());
@@ -114,7 +139,7 @@ Buffer JoinExtents(std::span<const RowRange> extents, size_t width, Memory& memo
   return joined;
 }
 
-Buffer JoinExtents(ReadSet& reads, const SegmentBuffer& bytes, std::span<const RowRange> extents) {
+Buffer JoinExtents(ReadSet& reads, const StoredBuffer& bytes, std::span<const RowRange> extents) {
   return JoinExtents(extents, 1, reads.memory(),
                      [&](RowRange range) { return bytes.Get(reads, {range.begin, range.size()}); });
 }
@@ -151,4 +176,4 @@ void ReadExtentsOf(ReadSet& reads, const Node& node, std::span<const RowRange> e
   node.Read(reads, ListRows(extents, reads.memory()).rows(), out);
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble::nodes

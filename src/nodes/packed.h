@@ -1,0 +1,39 @@
+// Reads and tests rows of one FastLanes block (kernels/bitpack.h).
+#pragma once
+
+#include <optional>
+
+#include "array/predicate.h"
+#include "array/rows.h"
+
+namespace wimble::nodes {
+
+struct Packing {
+  size_t width;  // Of a value, in bytes.
+  unsigned bit_width;
+  uint64_t base = 0;  // Added to each packed value.
+};
+
+// Writes the values of some rows of a block.
+void UnpackRows(const Packing& packing, const uint8_t* block, const Rows& rows, uint8_t* out);
+
+// A range moved into the packed values' own terms, to compare them in registers.
+class PackedTest {
+ public:
+  // Nothing if the predicate cannot be put that way.
+  static std::optional<PackedTest> For(const Predicate& predicate, NumberType number,
+                                       const Packing& packing);
+
+  // The result, if the packing alone tells it.
+  std::optional<bool> same_for_all() const { return same_for_all_; }
+  void Append(const uint8_t* block, RowRange rows, Bitmap& out) const;
+
+ private:
+  Packing packing_{};
+  uint64_t min_ = 0;
+  uint64_t max_ = 0;
+  bool negated_ = false;
+  std::optional<bool> same_for_all_;
+};
+
+}  // namespace wimble::nodes
