@@ -17,6 +17,22 @@ ZSTD_compressionParameters ParametersFor(int level, size_t input_size) {
   return ZSTD_getCParams(level, std::max<size_t>(input_size, 1), 0);
 }
 
+size_t DecompressInto(Bytes frame, std::span<uint8_t> out, Bytes dictionary, Memory& memory) {
+  const Buffer workspace = memory.Allocate(ZSTD_estimateDCtxSize());
+  ZSTD_DCtx* context = ZSTD_initStaticDCtx(workspace.Mutable(), workspace.size());
+  assert(context != nullptr);
+
+  const size_t size = ZSTD_decompress_usingDict(context, out.data(), out.size(), frame.data(),
+                                                frame.size(), dictionary.data(), dictionary.size());
+  if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) {
+    throw CorruptError("a zstd frame holds more than {} bytes", out.size());
+  }
+  if (ZSTD_isError(size) != 0) {
+    throw CorruptError("a zstd frame is damaged: {}", ZSTD_getErrorName(size));
+  }
+  return size;
+}
+
 }  // namespace
 
 Buffer ZstdCompress(Bytes input, int level, Memory& memory) {
@@ -48,21 +64,17 @@ void CheckZstdSize(Bytes frame, uint64_t claimed_size) {
 }
 
 void ZstdDecompress(Bytes frame, std::span<uint8_t> out, Bytes dictionary, Memory& memory) {
-  const Buffer workspace = memory.Allocate(ZSTD_estimateDCtxSize());
-  ZSTD_DCtx* context = ZSTD_initStaticDCtx(workspace.Mutable(), workspace.size());
-  assert(context != nullptr);
-
-  const size_t size = ZSTD_decompress_usingDict(context, out.data(), out.size(), frame.data(),
-                                                frame.size(), dictionary.data(), dictionary.size());
-  if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) {
-    throw CorruptError("a zstd frame holds more than {} bytes", out.size());
-  }
-  if (ZSTD_isError(size) != 0) {
-    throw CorruptError("a zstd frame is damaged: {}", ZSTD_getErrorName(size));
-  }
+  const size_t size = DecompressInto(frame, out, dictionary, memory);
   if (size != out.size()) {
     throw CorruptError("a zstd frame holds {} bytes, not {}", size, out.size());
   }
+}
+
+Buffer ZstdDecompressAll(Bytes frame, Memory& memory) {
+  const uint64_t bound = ZSTD_decompressBound(frame.data(), frame.size());
+  CheckZstdSize(frame, bound);
+  const Buffer out = memory.Allocate(bound);
+  return out.Slice(0, DecompressInto(frame, {out.Mutable(), bound}, {}, memory));
 }
 
 }  // namespace wimble

@@ -33,6 +33,12 @@ class TextOffsets {
   // The same for unsigned sizes of `width` bytes.
   void Add(size_t width, const void* sizes, size_t count);
 
+  // Adds `count` strings of `size` bytes in all. The caller writes where each ends.
+  uint32_t* Extend(size_t count, uint64_t size) {
+    CheckSizes(0, text_size() + size);
+    return offsets_.Extend(count);
+  }
+
   uint32_t text_size() const { return offsets_.back(); }
   std::span<const uint32_t> offsets() const { return offsets_; }
 

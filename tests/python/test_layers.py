@@ -16,7 +16,7 @@ def violations(layer: str, text: str) -> list[str]:
     found = []
     for quote, path in INCLUDE.findall(text):
         folder = path.partition("/")[0]
-        if folder in RANK_OF:
+        if folder in RANK_OF and folder != path:
             allowed = ".." not in path and (folder == layer or RANK_OF[folder] < RANK_OF[layer])
         else:
             allowed = quote == "<" and (layer == "kernels" or not INSTRUCTION_SET.search(path))
