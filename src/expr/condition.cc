@@ -202,7 +202,7 @@ class Lowering {
         Condition leaf = OnField(input, {.test = Opaque{test}, .matches_null = matches_null});
         leaf.fallible = fallible;
         return leaf;
-      } catch (const InvalidArgumentError&) {
+      } catch (const InvalidArgumentError&) {  // NOLINT(bugprone-empty-catch)
         // Whether it throws depends on whether a null comes, which only a program can wait to see.
       }
     }

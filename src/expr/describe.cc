@@ -23,8 +23,7 @@ class PredicateText {
     return Range(Int256(range.min), Int256(range.max), range.min <= min, range.max >= max);
   }
   std::string operator()(const FloatRange& range) const {
-    const std::string text =
-        Range(range.min, range.max, range.min == -INFINITY, range.max == INFINITY);
+    std::string text = Range(range.min, range.max, range.min == -INFINITY, range.max == INFINITY);
     if (!range.nan) return text;
     return range.min > range.max ? Format("isnan({})", operand_) : text + " or NaN";
   }
@@ -33,7 +32,7 @@ class PredicateText {
       if (!bytes.ends_with('\0')) return Compared(at, bytes);
       return Compared(after, bytes.substr(0, bytes.size() - 1));
     };
-    const std::string from = bound(range.min, ">=", ">");
+    std::string from = bound(range.min, ">=", ">");
     if (!range.end) return from;
     return (range.min.empty() ? "" : from + " AND ") + bound(*range.end, "<", "<=");
   }

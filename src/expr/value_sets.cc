@@ -104,6 +104,7 @@ void MergeEqualities(Nodes& terms, bool negated, Memory& memory) {
       by_operand[term.arguments[0].get()].push_back(i);
     }
   }
+  // NOLINTNEXTLINE(bugprone-nondeterministic-pointer-iteration-order): groups share no term.
   for (const auto& [operand, positions] : by_operand) {
     if (positions.size() == 1) continue;
     Union all;

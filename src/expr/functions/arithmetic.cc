@@ -85,7 +85,8 @@ struct ExactOperation {
   }
 };
 
-NodePtr MakeExactCall(const CallSite& site, const ExactOperation& operation, NodePtr a, NodePtr b) {
+NodePtr MakeExactCall(const CallSite& site, const ExactOperation& operation, const NodePtr& a,
+                      const NodePtr& b) {
   const Lane lane = std::max({LaneFor(*a->type, operation.left), LaneFor(*b->type, operation.right),
                               LaneFor(*operation.type, UnitOf(*operation.type))});
   bool fallible = operation.may_overflow && !operation.wraps;

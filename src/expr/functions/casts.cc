@@ -27,7 +27,7 @@ NodePtr BindCast(CallSite& site) {
 
 // A bad literal is an error even if no row needs it.
 NodePtr BindTypedLiteral(CallSite& site) {
-  const NodePtr cast = BindCast<CastMode::kSql>(site);
+  NodePtr cast = BindCast<CastMode::kSql>(site);
   if (cast->is_constant()) return cast;
   return Constant(ScalarAt(Evaluator(site.memory()).Run(*cast, Bitmap(site.memory(), 1, true)), 0));
 }

@@ -30,7 +30,7 @@ NodePtr Pattern(const CallSite& site) {
 }
 
 // Compiles a constant pattern once, and others whenever they differ from the row before.
-NodePtr Match(const CallSite& site, NodePtr text, NodePtr pattern, Compiler compile,
+NodePtr Match(const CallSite& site, const NodePtr& text, const NodePtr& pattern, Compiler compile,
               bool compiling_may_fail = false) {
   const TypePtr& boolean = MakeType(TypeId::kBool);
   if (IsKnown(*pattern)) {
@@ -56,13 +56,13 @@ NodePtr Match(const CallSite& site, NodePtr text, NodePtr pattern, Compiler comp
   return site.Make(boolean, {text, pattern}, kernel, {.fallible = compiling_may_fail});
 }
 
-NodePtr MatchRegex(const CallSite& site, NodePtr pattern, std::string flags) {
+NodePtr MatchRegex(const CallSite& site, const NodePtr& pattern, std::string flags) {
   const NodePtr text = site.StringOrBinary(0);
   const auto compile = [flags = std::move(flags),
                         utf8 = text->type->is_utf8()](std::string_view p) {
     return [regex = Regex(p, flags, utf8)](std::string_view value) { return regex.Search(value); };
   };
-  return Match(site, text, std::move(pattern), compile, true);
+  return Match(site, text, pattern, compile, true);
 }
 
 std::string Lowered(std::string_view text) {
@@ -77,7 +77,8 @@ NodePtr MatchLikeFolding(const CallSite& site, std::string_view pattern) {
   for (size_t i = 0; i < pattern.size(); ++i) {
     if (pattern[i] == '%' || pattern[i] == '_') {
       regex += pattern[i] == '%' ? ".*" : ".";
-    } else if (pattern[i] != '\\' || ++i < pattern.size()) {
+    } else {
+      if (pattern[i] == '\\') ++i;
       regex += Regex::Quote(pattern.substr(i, 1));
     }
   }

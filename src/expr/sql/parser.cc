@@ -104,20 +104,20 @@ class Parser {
 
   ExpressionPtr ParseOperator(const Operator& op, ExpressionPtr left) {
     if (op.precedence == kMembership) return ParseMembership(std::move(left));
-    if (op.precedence == kPostfix) return ParsePostfix(std::move(left));
+    if (op.precedence == kPostfix) return ParsePostfix(left);
     if (op.precedence <= kAnd) {
       Arguments terms{std::move(left)};
       while (lexer_.Accept(op.token)) terms.push_back(Parse(op.precedence));
       return Call(op.precedence == kOr ? "OR" : "AND", std::move(terms));
     }
     lexer_.Expect(op.token);
-    if (op.precedence == kIs) return ParseIs(std::move(left));
+    if (op.precedence == kIs) return ParseIs(left);
     const std::string_view name = op.token == "==" ? "=" : op.token == "!=" ? "<>" : op.token;
     const bool negated = name.starts_with('!');
     return NotIf(negated, Call(name.substr(negated ? 1 : 0), {left, Parse(op.precedence)}));
   }
 
-  ExpressionPtr ParseIs(ExpressionPtr left) {
+  ExpressionPtr ParseIs(const ExpressionPtr& left) {
     const bool negated = lexer_.Accept("not");
     if (lexer_.Accept("null") || lexer_.Accept("unknown")) {
       return NotIf(negated, Call("IS NULL", {left}));
@@ -151,7 +151,7 @@ class Parser {
     return NotIf(negated, Call(ignore_case ? "ILIKE" : "LIKE", std::move(arguments)));
   }
 
-  ExpressionPtr ParsePostfix(ExpressionPtr left) {
+  ExpressionPtr ParsePostfix(const ExpressionPtr& left) {
     if (lexer_.Accept("::")) return Call("CAST", {left, ParseType()});
     if (lexer_.Accept(".")) return Call("[]", {left, ParseFieldName()});
     lexer_.Expect("[");
