@@ -84,9 +84,26 @@ Array GatherElements(const Array& list, const Array& hull, uint64_t first_elemen
   return builder->Finish();
 }
 
+// The same lists, none of them null, with those that are not `live` left empty.
+Array WithOnlyLiveElements(const Array& list, Bitmap live, Memory& memory) {
+  const Field& element = list.type->children[0];
+  Array views = Convert(list, MakeListType(TypeId::kLargeListView, element), memory);
+  views.validity = live.Finish();
+  Array packed = Convert(views, MakeListType(TypeId::kLargeList, element), memory);
+  packed.validity = {};
+  return packed;
+}
+
 }  // namespace
 
 Array Converter::ToList() const {
+  // A map may have no null entry or key even beneath a null, where conversions may leave them.
+  const bool makes_map = to_->id == TypeId::kMap;
+  if (Validity live = makes_map ? LiveRows(array_) : std::nullopt) {
+    Array map = Convert(WithOnlyLiveElements(array_, std::move(*live), memory_), to_, memory_);
+    map.validity = array_.validity;
+    return map;
+  }
   const Shape shape = to_->shape();
   Array result = Outline();
   const auto trimmed = [&](RowRange hull) {
@@ -117,6 +134,10 @@ Array Converter::ToList() const {
                                   : std::move(hull));
   }
   ConvertChild(result, 0);
+  const Array& entries = result.children[0];
+  if (makes_map && entries.CountNulls() + entries.children[0].CountNulls() != 0) {
+    throw InvalidArgumentError("a list with a null entry or key is not a {}", ToString(*to_));
+  }
   return result;
 }
 

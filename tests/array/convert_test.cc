@@ -87,6 +87,17 @@ TEST(ConvertTest, RefusesWhatWouldChangeValues) {
   }
 }
 
+TEST(ConvertTest, AMapTakesANullKeyOnlyFromBeneathANull) {
+  const Array entries =
+      StructArray({{"key", TextArray({"a", std::nullopt})}, {"value", TextArray({"b", "c"})}});
+  const TypePtr map = MakeListType(kMap, {"entries", entries.type, false});
+  const Array lists = ListArray({0, 1, 2}, entries);
+  EXPECT_THROW(To(lists, map), InvalidArgumentError);
+  const Array hidden = WithValidity(lists, {true, false});
+  EXPECT_TRUE(SameRows(To(hidden, map), hidden));
+  EXPECT_EQ(To(hidden, map).children[0].length, 1U);
+}
+
 TEST(ConvertTest, SharesBuffersWhereItCan) {
   const Array list = ListArray({1, 2}, TextArray({"a", "b"}));
   const Array renamed = To(list, MakeListType(kList, {"element", MakeType(kString), false}));
