@@ -52,6 +52,14 @@ def test_draft_encodings(check, null_share):
     assert {"fastlanes.delta", "vortex.decimal_byte_parts.v2"} <= used
 
 
+def test_delta_coded_run_indices_that_would_fit_a_byte(check):
+    random = np.random.default_rng(0)
+    runs = random.integers(0, 2**20, 1024)[np.cumsum(random.random(1024) < 0.21)]
+    assert len(set(runs)) < 256
+    used = encodings(check(pa.table({"runs": runs}), edition=None))
+    assert {"fastlanes.rle", "fastlanes.delta"} <= used
+
+
 def test_nested_types(check):
     check(nested_table())
 

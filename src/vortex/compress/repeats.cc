@@ -184,9 +184,10 @@ Encoded EncodeRunLength(const Values& values, const Cascade& cascade) {
     valid->AppendSame(true, padded - values.count());
     index_array.validity = valid->Finish();
   }
+  // The indices keep 16 bits: vortex-data misreads delta-coded ones of 8 whose sums wrap.
   const Cascade below = cascade.Without(kRunEnd);
   return wire::RunLength(values.count(), below.Compress(Take(dense, starts, memory)),
-                         below.Without(kDictionary).Without(kSparse).CompressIndices(index_array),
+                         below.Without(kDictionary).Without(kSparse).Compress(index_array),
                          below.CompressIndices(std::move(block_offsets)));
 }
 
