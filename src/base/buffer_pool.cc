@@ -1,7 +1,7 @@
 // The buffer pool maps memory in extents, each a whole number of huge pages.
 //
 //   under 32 KiB   the C++ heap
-//   up to 2 MiB    one of the equal blocks of a slab, which is a 4 MiB extent
+//   up to 1 MiB    one of the equal blocks of a slab, which is one huge page
 //   above          an extent of its own
 //
 // An extent with nothing in it is idle, and serves any size class. The newest idle extents stay as
@@ -40,22 +40,24 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 constexpr size_t kHugePageSize = size_t{2} << 20;
-constexpr size_t kSlabSize = 2 * kHugePageSize;
+constexpr size_t kSlabSize = kHugePageSize;
 constexpr size_t kLargestBlock = kSlabSize / 2;
 #ifdef WIMBLE_SANITIZED
 constexpr size_t kSmallestBlock = std::numeric_limits<size_t>::max();  // ASan guards only the heap.
 #else
 constexpr size_t kSmallestBlock = size_t{32} << 10;
 #endif
-constexpr size_t kMostBlocksPerSlab = 128;
+constexpr size_t kMostBlocksPerSlab = 64;
 constexpr size_t kHomes = 64;
 constexpr size_t kWarmIdleSize = size_t{64} << 20;
+constexpr size_t kIdleSizeKeptAtHome = size_t{12} << 20;  // Beyond this, any thread may take it.
 constexpr auto kIdleLifetime = std::chrono::seconds(30);
 
-// A size class is a number of blocks to the slab, kept to three significant bits.
+// A size class is a number of blocks to the slab, kept to two significant bits from 8 on: each class
+// in use holds a slab, however few of its blocks are.
 size_t BlocksPerSlab(size_t size) {
   const size_t fit = kSlabSize / RoundUp(size, kBufferAlignment);
-  const int dropped_bits = std::max(0, static_cast<int>(std::bit_width(fit)) - 3);
+  const int dropped_bits = fit < 8 ? 0 : static_cast<int>(std::bit_width(fit)) - 2;
   return fit >> dropped_bits << dropped_bits;
 }
 
@@ -197,7 +199,7 @@ class BufferPool final : public Allocator {
   uint8_t* TakeExtent(size_t size, size_t home) {
     uint8_t* start = warm_.TakeNewest(size, home);
     if (start == nullptr) start = offered_.TakeNewest(size);
-    if (start == nullptr && warm_.size_bytes > kWarmIdleSize / 2) start = warm_.TakeNewest(size);
+    if (start == nullptr && warm_.size_bytes > kIdleSizeKeptAtHome) start = warm_.TakeNewest(size);
     if (start == nullptr) start = MapInPlaceOfOffered(size);
     if (start != nullptr) uses_[start] = {home};
     return start;
