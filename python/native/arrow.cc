@@ -41,7 +41,10 @@ struct PyArrow {
   static const PyArrow& Get() {
     // Importing drops the GIL, so a thread that waited on a static's initializer could deadlock.
     static const PyArrow* found = nullptr;
-    if (found == nullptr) found = new PyArrow;
+    if (found == nullptr) {
+      const SleepAtExit guard;
+      found = new PyArrow;
+    }
     return *found;
   }
 };
@@ -109,6 +112,7 @@ nb::object SchemaToPython(const Schema& schema) {
   Exported<ArrowSchema> exported;
   ExportField(schema, &exported.value);
   try {
+    const SleepAtExit guard;
     return pyarrow.import_schema(exported.address());
   } catch (const nb::python_error& error) {
     // An extension type's metadata, for one, is opaque to the engine.
@@ -122,12 +126,14 @@ BatchConverter::BatchConverter(const Schema& schema) : schema_(SchemaToPython(sc
 nb::object BatchConverter::ToBatch(Array batch) const {
   Exported<ArrowArray> exported;
   ExportArray(std::move(batch), &exported.value);
+  const SleepAtExit guard;
   return PyArrow::Get().import_batch(exported.address(), schema_);
 }
 
 nb::object BatchConverter::ToTable(std::vector<Array> batches) const {
   nb::list converted;
   for (Array& batch : batches) converted.append(ToBatch(std::move(batch)));
+  const SleepAtExit guard;
   return PyArrow::Get().make_table(converted, schema_);
 }
 

@@ -12,8 +12,7 @@ namespace {
 // Often enough to feel immediate, and seldom enough that waiting for a busy GIL costs little.
 constexpr std::chrono::milliseconds kSignalInterval{40};
 
-// An interpreter that is exiting ends any other thread that asks for the GIL, by unwinding its
-// stack, which aborts the process at the first destructor or catch-all. Such a thread sleeps here.
+// As SleepAtExit. It is never inlined, since nothing may unwind into a destructor.
 template <class Acquire>
 [[gnu::noinline]] void AcquireOrSleep(const Acquire& acquire) {
   struct Sleeper {
@@ -28,13 +27,20 @@ template <class Acquire>
 
 bool IsMainThread() { return gettid() == getpid(); }
 
+void SleepIfExiting() {
+  while (Py_IsInitialized() == 0 && !IsMainThread()) pause();
+}
+
 void DropReference(PyObject* object) {
   if (Py_IsInitialized() == 0) return;
   const GilAcquire acquire;
+  const SleepAtExit guard;
   Py_DECREF(object);
 }
 
 }  // namespace
+
+SleepAtExit::~SleepAtExit() { SleepIfExiting(); }
 
 GilRelease::GilRelease()
     : state_(Py_IsInitialized() != 0 && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr) {}
@@ -44,7 +50,7 @@ GilRelease::~GilRelease() {
 }
 
 GilAcquire::GilAcquire() {
-  while (Py_IsInitialized() == 0 && !IsMainThread()) pause();
+  SleepIfExiting();
   AcquireOrSleep([&] { state_ = PyGILState_Ensure(); });
 }
 

@@ -12,6 +12,14 @@ namespace wimble::python {
 
 namespace nb = nanobind;
 
+// An interpreter that is exiting ends any other thread that asks for the GIL, by unwinding its
+// stack, which aborts the process at the first destructor or catch-all that needs Python. Such a
+// thread sleeps in this guard's destructor. Any call into Python may drop the GIL, and so needs
+// one.
+struct SleepAtExit {
+  ~SleepAtExit();
+};
+
 // Drops the GIL for a scope, if this thread holds it.
 class GilRelease {
  public:
@@ -71,6 +79,7 @@ template <class Action>
 auto WithGil(const Action& action) {
   const GilAcquire acquire;
   try {
+    const SleepAtExit guard;
     return action();
   } catch (const nb::python_error& error) {
     throw CallbackError(error);

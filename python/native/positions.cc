@@ -89,6 +89,7 @@ Vec<uint64_t> PositionsFromPython(nb::handle indices, uint64_t row_count, Memory
     throw ArgumentTypeError("indices must be a sequence of integers, not {}",
                             Py_TYPE(indices.ptr())->tp_name);
   }
+  const SleepAtExit guard;
   for (const nb::handle item : items) positions.Push(ToPosition(item, row_count));
   return positions;
 }

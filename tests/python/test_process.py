@@ -89,6 +89,37 @@ except KeyboardInterrupt:
     assert_prints("interrupted 2", code, trips_path)
 
 
+def test_exit_while_threads_are_in_callbacks(trips_path):
+    code = """
+        import io, sys, threading, time, wimble
+        waiting = threading.Semaphore(0)
+
+        def linger(*_):
+            waiting.release()
+            while True:
+                time.sleep(0.001)
+
+        class Slow(io.FileIO):
+            read = linger
+
+        class SlowToExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        calls = [
+            lambda: wimble.open_file(Slow(sys.argv[1])),
+            lambda: wimble.open_file(sys.argv[1]).take(map(linger, [0])),
+            lambda: wimble.write_file({"a": [1]}, io.BytesIO(), progress=linger),
+        ]
+        for call in calls:
+            threading.Thread(target=call, daemon=True).start()
+            waiting.acquire()
+        sys.last_words = SlowToExit()
+        print("leaving")
+    """
+    assert_prints("leaving", code, trips_path)
+
+
 def test_exit_with_streams_half_read_and_threads_scanning(trips_path):
     code = f"""{ENDLESS_SCAN}
 file = wimble.open_file(open(sys.argv[1], "rb").read())
