@@ -1,0 +1,72 @@
+#include "lance/read/page_node.h"
+
+#include "nodes/plain.h"
+
+namespace wimble::lance {
+namespace {
+
+// The arms of PageLayout.
+enum Arm : uint32_t { kMiniBlock = 1, kConstant = 2, kFullZip = 3, kBlob = 4 };
+
+//   1 the layout of the descriptors   2 layers
+LoadedPage LoadBlobPage(const PageSource& source, const Message& layout) {
+  const Bytes inner = layout.Blob(1);
+  if (Message(inner).Has(kBlob)) throw CorruptError("a blob page lies within another");
+  const Nesting flat{false};
+  LoadedPage loaded =
+      LoadPage({source.file, source.page, BlobDescriptorType(), flat, source.reads}, inner);
+  loaded.node = MakeBlobPage(source.type, loaded.node, Layers(layout.Numbers(2), source.nesting),
+                             source.file, source.page.payloads);
+  return loaded;
+}
+
+}  // namespace
+
+Levels PageNode::ReadLeaf(ReadSet& reads, const Rows& rows, Builder& out) const {
+  Levels levels(reads.memory());
+  ReadEntries(reads, rows, levels, &out);
+  if (layers_.MayBeNull(0)) out.ApplyValidity(layers_.ValidityOf(0, levels));
+  return levels;
+}
+
+nodes::StoredBuffer PageSource::BufferAt(size_t index) const {
+  if (index >= page.buffers.size()) throw CorruptError("a page has too few buffers");
+  return {file, page.buffers[index]};
+}
+
+LoadedPage LoadPage(const PageSource& source, Bytes page_layout) {
+  const Message message(page_layout);
+  const uint32_t arm = message.LastField();
+  const Message layout(message.Blob(arm));
+  if (arm == kMiniBlock) return LoadMiniBlockPage(source, layout);
+  if (arm == kConstant) return LoadConstantPage(source, layout);
+  if (arm == kFullZip) return LoadFullZipPage(source, layout);
+  if (arm == kBlob) return LoadBlobPage(source, layout);
+  if (arm == 0) throw CorruptError("a page has no layout");
+  throw UnsupportedError("page layout {} is not supported", arm);
+}
+
+bool PlanLoadingPage(const DataFile& file, const Page& page, ReadSet& reads) {
+  // Bulk of this size is fetched with the tables, to spare a round trip.
+  constexpr uint64_t kSmallBuffer = uint64_t{64} << 10;
+  const uint32_t arm = Message(page.encoding).LastField();
+  bool missing = false;
+  for (size_t i = 0; i < page.buffers.size(); ++i) {
+    const Region& buffer = page.buffers[i];
+    const bool is_bulk = arm == kFullZip || (arm != kConstant && i == 1);
+    if (!is_bulk || buffer.size <= kSmallBuffer)
+      missing |= reads.Add(file, buffer, {0, buffer.size});
+  }
+  return missing;
+}
+
+nodes::NodePtr MakeFlatValues(const TypePtr& type, uint64_t length, nodes::StoredBuffer values) {
+  if (CeilDiv(CheckedMultiply(length, PlainBits(*type)), 8) > values.size()) {
+    throw CorruptError("a buffer is too small for its values");
+  }
+  if (type->id == TypeId::kBool) return nodes::MakeBits({type}, length, 0, std::move(values));
+  if (!type->number()) return MakeZippedValues(type, length, std::move(values));
+  return nodes::MakePrimitive({type}, length, *type->number(), std::move(values));
+}
+
+}  // namespace wimble::lance

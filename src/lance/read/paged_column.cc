@@ -1,0 +1,67 @@
+#include "lance/read/paged_column.h"
+
+#include "nodes/plain.h"
+
+namespace wimble::lance {
+namespace {
+
+nodes::ChunkIndex IndexPages(const std::vector<Page>& pages) {
+  nodes::ChunkIndex index;
+  for (const Page& page : pages) index.Add(page.length);
+  // Keeps sums and products of lengths, offsets and widths from overflowing.
+  if (index.row_count() >> 56 != 0) throw CorruptError("a column is impossibly long");
+  return index;
+}
+
+}  // namespace
+
+PagedColumn::PagedColumn(const DataFile& file, TypePtr type, std::vector<Page> pages)
+    : ChunkedNode({std::move(type), true}, IndexPages(pages)),
+      file_(file),
+      pages_(std::move(pages)),
+      memo_(file),
+      was_loaded_(pages_.size()) {}
+
+uint64_t PagedColumn::stored_bytes() const {
+  uint64_t size = 0;
+  for (const Page& page : pages_) {
+    for (const Region& buffer : page.buffers) size += buffer.size;
+  }
+  return size;
+}
+
+nodes::NodePtr PagedColumn::Chunk(ReadSet& reads, size_t page) const {
+  const auto load = [&] {
+    LoadedPage loaded = Load(reads, page);
+    was_loaded_[page].store(true, std::memory_order_relaxed);
+    return loaded;
+  };
+  return memo_.Get(reads, page, load)->node;
+}
+
+bool PagedColumn::PlanChunk(ReadSet& reads, size_t page, const Rows& /*rows*/) const {
+  return !was_loaded_[page].load(std::memory_order_relaxed) && PlanLoading(reads, page);
+}
+
+FieldTree MissingField(const TypePtr& type, uint64_t length) {
+  return {nodes::MakeAllNull(type, length)};
+}
+
+FieldTree StructOf(const TypePtr& type, uint64_t length, std::vector<FieldTree> fields) {
+  FieldTree tree{.children = std::move(fields)};
+  std::vector<nodes::NodePtr> nodes;
+  for (const FieldTree& field : tree.children) {
+    nodes.push_back(field.node);
+    tree.columns.insert(tree.columns.end(), field.columns.begin(), field.columns.end());
+  }
+  tree.node = nodes::MakeStruct({type}, length, std::move(nodes));
+  return tree;
+}
+
+void CheckLength(const PagedColumn& column, uint64_t length) {
+  if (column.length() != length) {
+    throw CorruptError("a column has {} rows, not {}", column.length(), length);
+  }
+}
+
+}  // namespace wimble::lance
