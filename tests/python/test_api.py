@@ -118,9 +118,10 @@ class TestWriting:
             assert file.to_table() == words
             return file.inspect()["columns"]["w"]["encodings"]
 
-        assert "vortex.zstd" in encodings(compact=True)
-        assert "vortex.zstd" not in encodings()
-        assert "vortex.zstd" not in encodings(compact=True, edition="core2025.05.0")
+        dense = {"vortex.zstd", "vortex.pco"}
+        assert not dense.isdisjoint(encodings(compact=True))
+        assert dense.isdisjoint(encodings())
+        assert dense.isdisjoint(encodings(compact=True, edition="core2025.05.0"))
         assert encodings(edition=None)
         assert encodings(edition=["core2025.05.0", "default"], target="cuda")
 
