@@ -5,6 +5,7 @@ option(WIMBLE_TESTS "Build the C++ tests" OFF)
 option(WIMBLE_BENCHMARKS "Build the kernel benchmarks" OFF)
 option(WIMBLE_PYTHON "Build the Python module" OFF)
 option(WIMBLE_WERROR "Treat warnings as errors" OFF)
+option(WIMBLE_UNITY "Compile each folder as one unit: quicker from nothing, slower after an edit" OFF)
 set(WIMBLE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 set(CMAKE_CXX_STANDARD 20)
@@ -20,6 +21,7 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 include(cmake/Dependencies.cmake)
+include(cmake/UnityBuild.cmake)
 
 # ALP must round exactly as its specification says, so multiplications are never fused.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -ffp-contract=off)

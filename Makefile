@@ -6,7 +6,8 @@ CCACHE ?= $(shell command -v ccache)
 export JOBS
 
 BIN := $(CURDIR)/.venv/bin
-CONFIGURE := cmake --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=$(CCACHE)
+CONFIGURE := cmake --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=$(CCACHE) \
+  -DWIMBLE_UNITY=$(if $(CCACHE),OFF,ON)
 BUILD := ninja -j$(JOBS) -C
 CLANG_FORMAT := sh cmake/with-tool.sh clang-format-22 clang-format-22 clang-format-22
 WITH_CLANG_TIDY := sh cmake/with-tool.sh clang-tidy-22 clang-tidy-22
@@ -43,7 +44,8 @@ lint: .venv/.dev configure
 	.venv/bin/ruff check
 	.venv/bin/mypy
 	@$(CLANG_FORMAT) --dry-run --Werror $(CXX_FILES)
-	@$(BUILD) build/release src/generated/vortex/format_generated.h
+	@$(BUILD) build/release src/generated/vortex/format_generated.h \
+	  src/generated/expr/arrow/ipc_generated.h
 	$(WITH_CLANG_TIDY) .venv/bin/python cmake/tidy.py build/release $(PATHS)
 
 format: .venv/.dev

@@ -20,7 +20,7 @@ FsstMatcher::FsstMatcher(std::span<const FsstSymbol> symbols, Memory& memory)
   matches_.fill(1 << 8 | kEscape);
   code_in_slot_.fill(kEscape);
   std::array<Match, 256> singles = matches_;
-  for (Code code = 0; code < symbols.size(); ++code) {
+  for (size_t code = 0; code < symbols.size(); ++code) {
     const auto [bytes, size] = symbols[code];
     bytes_[code] = bytes;
     masks_[code] = kLowBytes[size];
@@ -33,7 +33,7 @@ FsstMatcher::FsstMatcher(std::span<const FsstSymbol> symbols, Memory& memory)
   for (size_t i = 0; i < kBytePairs; i += singles.size()) {
     std::copy(singles.begin(), singles.end(), short_matches + i);
   }
-  for (Code code = 0; code < symbols.size(); ++code) {
+  for (size_t code = 0; code < symbols.size(); ++code) {
     if (symbols[code].size == 2) short_matches[symbols[code].bytes] = matches_[code];
   }
 }

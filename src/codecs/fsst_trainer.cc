@@ -12,14 +12,14 @@
 namespace wimble {
 namespace {
 
-struct Round {
+struct FsstRound {
   size_t sample_kib;
   double pair_trust;    // Above 1, pairs are tried at the expense of proven symbols.
   double ragged_trust;  // See IsRagged.
 };
 
 // Tuned on TPC-H comments, URLs, English and Japanese. More rounds gain about 1%.
-constexpr std::array<Round, 8> kRounds = {{
+constexpr std::array<FsstRound, 8> kFsstRounds = {{
     {4, 1.3, 0.0},
     {6, 1.3, 0.0},
     {8, 1.3, 0.0},
@@ -59,7 +59,7 @@ EncodedStrings<uint16_t> FoldEscapes(const EncodedStrings<uint8_t>& encoded, Mem
 
 // `scale` is the size of the input over that of the sample.
 std::vector<Candidate> Propose(std::span<const FsstSymbol> symbols, const CodeCounts& counts,
-                               double scale, const Round& round) {
+                               double scale, const FsstRound& round) {
   const auto symbol_of = [&](uint16_t code) {
     return code < kFirstEscaped ? symbols[code] : FsstSymbol{uint64_t{code} - kFirstEscaped, 1};
   };
@@ -115,7 +115,7 @@ TrainedSymbols TrainFsst(JoinedStrings strings, Memory& memory) {
   if (strings.size_bytes() == 0) return trained;
 
   uint64_t seed = 0;
-  for (const Round& round : kRounds) {
+  for (const FsstRound& round : kFsstRounds) {
     const StringSample sample(strings, round.sample_kib << 10, seed++, memory);
     const size_t sample_bytes = sample.strings().size_bytes();
     const auto encoded = EncodeInBatches(FsstMatcher(trained.symbols, memory), sample.strings(),

@@ -59,7 +59,7 @@ bool OnPairMatcher::EdgeTable<kLength>::TryBuild(std::span<const Edge> edges) {
   }
   std::array<uint16_t, 1 << kBucketBits> starts;
   std::array<std::vector<uint16_t>, kMaxBucketSize + 1> buckets_by_size;
-  for (uint16_t bucket = 0, end = 0; bucket < sizes.size(); ++bucket) {
+  for (size_t bucket = 0, end = 0; bucket < sizes.size(); ++bucket) {
     starts[bucket] = end += sizes[bucket];
     if (sizes[bucket] != 0) buckets_by_size[sizes[bucket]].push_back(bucket);
   }
@@ -138,7 +138,7 @@ OnPairMatcher::OnPairMatcher(std::span<const OnPairToken> tokens, Memory& memory
     node_at[depth] = static_cast<NodeId>((depth - 1) * kNodesPerDepth - 1);
   }
 
-  for (Code code = 0; code < tokens.size(); ++code) {
+  for (size_t code = 0; code < tokens.size(); ++code) {
     const OnPairToken& token = tokens[code];
     const uint32_t shared = up_to(code == 0 ? 0 : CommonPrefix(tokens[code - 1], token));
     node_depths &= shared;

@@ -10,7 +10,7 @@ namespace wimble {
 namespace {
 
 // The densest block is a run: a 3-byte header and one byte stand for a whole block.
-constexpr uint64_t kMaxRatio = ZSTD_BLOCKSIZE_MAX / 4;
+constexpr uint64_t kMaxZstdRatio = ZSTD_BLOCKSIZE_MAX / 4;
 
 // zstd takes a size of 0 to mean unknown, and then plans for a large input.
 ZSTD_compressionParameters ParametersFor(int level, size_t input_size) {
@@ -58,7 +58,7 @@ void CheckZstdSize(Bytes frame, uint64_t claimed_size) {
   if (recorded != ZSTD_CONTENTSIZE_UNKNOWN && recorded != claimed_size) {
     throw CorruptError("a zstd frame records {} bytes, not {}", recorded, claimed_size);
   }
-  if (claimed_size > bound || claimed_size / kMaxRatio > frame.size()) {
+  if (claimed_size > bound || claimed_size / kMaxZstdRatio > frame.size()) {
     throw CorruptError("a zstd frame of {} bytes cannot hold {}", frame.size(), claimed_size);
   }
 }

@@ -9,7 +9,7 @@
 namespace wimble {
 namespace {
 
-using enum Expression::Kind;
+using Syntax = Expression::Kind;
 
 // Indexing the names costs about as much as this many scans of them.
 constexpr size_t kLookupsBeforeIndexing = 32;
@@ -38,19 +38,19 @@ size_t LongestChildName(const Type& parent, std::string_view path) {
 }  // namespace
 
 NodePtr Binder::Bind(const Expression& expression) {
-  return expression.kind == kCall ? BindCall(expression) : BindName(expression);
+  return expression.kind == Syntax::kCall ? BindCall(expression) : BindName(expression);
 }
 
 [[gnu::noinline]] NodePtr Binder::BindName(const Expression& expression) {
-  if (expression.kind == kLiteral || expression.kind == kNumeral) {
-    return Constant(expression.literal, expression.kind == kNumeral);
+  if (expression.kind == Syntax::kLiteral || expression.kind == Syntax::kNumeral) {
+    return Constant(expression.literal, expression.kind == Syntax::kNumeral);
   }
   const std::string& name = expression.name;
   auto column = FindColumn(name);
-  if (!column && expression.kind == kBareName) column = FindColumnInAnyCase(name);
+  if (!column && expression.kind == Syntax::kBareName) column = FindColumnInAnyCase(name);
   if (column) return Input({*column}, columns_.children[*column]);
-  if (expression.kind == kNameOrText) return Constant(StringScalar(name));
-  if (expression.kind == kDottedPath) return BindDottedPath(name);
+  if (expression.kind == Syntax::kNameOrText) return Constant(StringScalar(name));
+  if (expression.kind == Syntax::kDottedPath) return BindDottedPath(name);
   ThrowUnknownColumn(columns_, name);
 }
 

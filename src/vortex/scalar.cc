@@ -13,17 +13,17 @@ namespace wimble::vortex {
 namespace {
 
 enum ScalarField : uint8_t {
-  kNull = 1,
-  kBool,
-  kSigned,
-  kUnsigned,
-  kFloat32,
-  kFloat64,
-  kUtf8,
-  kBinary,
-  kList,
-  kFloat16,
-  kVariant,
+  kNullField = 1,
+  kBoolField,
+  kSignedField,
+  kUnsignedField,
+  kFloat32Field,
+  kFloat64Field,
+  kUtf8Field,
+  kBinaryField,
+  kListField,
+  kFloat16Field,
+  kVariantField,
 };
 
 [[noreturn]] void ThrowMismatch(const Type& type) {
@@ -31,9 +31,9 @@ enum ScalarField : uint8_t {
 }
 
 Int128 IntegerOf(const Message& scalar) {
-  if (scalar.LastField() == kUnsigned) return scalar.Number(kUnsigned);
-  if (scalar.LastField() != kSigned) throw CorruptError("a scalar is not an integer");
-  const uint64_t zigzag = scalar.Number(kSigned);
+  if (scalar.LastField() == kUnsignedField) return scalar.Number(kUnsignedField);
+  if (scalar.LastField() != kSignedField) throw CorruptError("a scalar is not an integer");
+  const uint64_t zigzag = scalar.Number(kSignedField);
   return static_cast<int64_t>(zigzag >> 1 ^ (0 - (zigzag & 1)));
 }
 
@@ -42,7 +42,7 @@ void AppendNumber(const Message& scalar, FixedBuilder& out) {
   const NumberType number = type.number().value();
   const uint32_t field = scalar.LastField();
   if (type.is_decimal()) {
-    const Bytes bytes = scalar.Blob(kBinary);
+    const Bytes bytes = scalar.Blob(kBinaryField);
     if (!std::has_single_bit(bytes.size()) || bytes.size() > sizeof(Int256)) ThrowMismatch(type);
     Int256 aligned;
     CopyBytes(&aligned, bytes.data(), bytes.size());
@@ -55,8 +55,9 @@ void AppendNumber(const Message& scalar, FixedBuilder& out) {
     if (bits < number.min() || bits > number.max()) ThrowMismatch(type);
   } else {
     // Early releases wrote the bits of an f16 as an unsigned integer.
-    const bool fits = number.width == 2 ? field == kFloat16 || field == kUnsigned
-                                        : field == (number.width == 4 ? kFloat32 : kFloat64);
+    const bool fits = number.width == 2
+                          ? field == kFloat16Field || field == kUnsignedField
+                          : field == (number.width == 4 ? kFloat32Field : kFloat64Field);
     if (!fits) ThrowMismatch(type);
     bits = scalar.Number(field);
   }
@@ -69,17 +70,17 @@ void WriteAsVariant(const Field& field, Bytes bytes, size_t depth, VariantWriter
     throw LimitError("a scalar is nested more than {} deep", kMaxTypeDepth);
   const Message scalar(bytes);
   const Type& type = *field.type;
-  if (scalar.LastField() == kNull) return out.AppendNull();
-  if (scalar.LastField() == kVariant) {
-    const Message typed(scalar.Blob(kVariant));
+  if (scalar.LastField() == kNullField) return out.AppendNull();
+  if (scalar.LastField() == kVariantField) {
+    const Message typed(scalar.Blob(kVariantField));
     return WriteAsVariant(ParseDTypeMessage(typed.Blob(1)), typed.Blob(2), depth + 1, out, memory);
   }
   if (type.shape() < Shape::kList || field.extension() == kUuidExtension) {
     return out.AppendPrimitive(field, ParseScalar(bytes, field.type, memory), 0);
   }
   const bool is_object = type.id == TypeId::kStruct;
-  const std::vector<Bytes> parts = Message(scalar.Blob(kList)).Blobs(1);
-  if (scalar.LastField() != kList || (is_object && parts.size() != type.children.size())) {
+  const std::vector<Bytes> parts = Message(scalar.Blob(kListField)).Blobs(1);
+  if (scalar.LastField() != kListField || (is_object && parts.size() != type.children.size())) {
     ThrowMismatch(type);
   }
   const auto start = out.mark();
@@ -101,8 +102,8 @@ void AppendVariant(Bytes scalar, StructBuilder& out) {
 
 void AppendNested(const Message& scalar, Builder& out) {
   const Type& type = *out.type();
-  if (scalar.LastField() != kList) ThrowMismatch(type);
-  const std::vector<Bytes> parts = Message(scalar.Blob(kList)).Blobs(1);
+  if (scalar.LastField() != kListField) ThrowMismatch(type);
+  const std::vector<Bytes> parts = Message(scalar.Blob(kListField)).Blobs(1);
   if (type.shape() == Shape::kStruct) {
     if (parts.size() != type.children.size()) ThrowMismatch(type);
     auto& fields = out.As<StructBuilder>();
@@ -122,12 +123,12 @@ void AppendNested(const Message& scalar, Builder& out) {
 
 std::string SerializeNumber(const Type& type, std::string_view bytes) {
   const NumberType number = type.number().value();
-  if (type.is_decimal()) return MessageWriter().Blob(kBinary, bytes).Finish();
+  if (type.is_decimal()) return MessageWriter().Blob(kBinaryField, bytes).Finish();
   const Int128 bits = LoadInteger(number, bytes.data());
   if (number.is_integer()) return SerializeIntegerScalar(number, bits);
-  if (number.width == 2) return MessageWriter().Present(kFloat16, bits).Finish();
-  if (number.width == 4) return MessageWriter().Fixed32(kFloat32, bits).Finish();
-  return MessageWriter().Fixed64(kFloat64, bits).Finish();
+  if (number.width == 2) return MessageWriter().Present(kFloat16Field, bits).Finish();
+  if (number.width == 4) return MessageWriter().Fixed32(kFloat32Field, bits).Finish();
+  return MessageWriter().Fixed64(kFloat64Field, bits).Finish();
 }
 
 std::string SerializeNested(const Array& array, uint64_t row) {
@@ -142,28 +143,28 @@ std::string SerializeNested(const Array& array, uint64_t row) {
       parts.Blob(1, SerializeScalar(array.children[0], element));
     }
   }
-  return MessageWriter().Blob(kList, parts.Finish()).Finish();
+  return MessageWriter().Blob(kListField, parts.Finish()).Finish();
 }
 
 }  // namespace
 
-bool IsNullScalar(Bytes scalar) { return Message(scalar).LastField() == kNull; }
+bool IsNullScalar(Bytes scalar) { return Message(scalar).LastField() == kNullField; }
 
 void AppendScalar(Bytes bytes, Builder& out) {
   const Message scalar(bytes);
   const uint32_t field = scalar.LastField();
   const Type& type = *out.type();
-  if (field == kNull) return out.AppendNulls(1);
+  if (field == kNullField) return out.AppendNulls(1);
   if (type.number()) return AppendNumber(scalar, out.As<FixedBuilder>());
-  if (type.id == TypeId::kBool && field == kBool) {
-    return out.As<BoolBuilder>().bits().Push(scalar.Number(kBool) != 0);
+  if (type.id == TypeId::kBool && field == kBoolField) {
+    return out.As<BoolBuilder>().bits().Push(scalar.Number(kBoolField) != 0);
   }
-  if (type.is_text() && (field == kUtf8 || field == kBinary)) {
+  if (type.is_text() && (field == kUtf8Field || field == kBinaryField)) {
     const Bytes text = scalar.Blob(field);
     if (type.is_utf8() && !IsUtf8(text)) throw CorruptError("a string is not UTF-8");
     return out.As<TextBuilder>().AppendString(AsText(text));
   }
-  if (field == kVariant && IsVariantStorage(type))
+  if (field == kVariantField && IsVariantStorage(type))
     return AppendVariant(bytes, out.As<StructBuilder>());
   if (type.shape() < Shape::kList) ThrowMismatch(type);
   AppendNested(scalar, out);
@@ -182,18 +183,20 @@ std::string SerializeScalar(const Array& array, uint64_t row) {
   if (!array.IsValid(row)) return SerializeNullScalar();
   if (type.number()) return SerializeNumber(type, array.BytesAt(row));
   if (type.id == TypeId::kBool) {
-    return MessageWriter().Present(kBool, GetBit(array.values.data(), row) ? 1 : 0).Finish();
+    return MessageWriter().Present(kBoolField, GetBit(array.values.data(), row) ? 1 : 0).Finish();
   }
   if (type.shape() >= Shape::kList) return SerializeNested(array, row);
-  return MessageWriter().Blob(type.is_utf8() ? kUtf8 : kBinary, array.BytesAt(row)).Finish();
+  return MessageWriter()
+      .Blob(type.is_utf8() ? kUtf8Field : kBinaryField, array.BytesAt(row))
+      .Finish();
 }
 
 std::string SerializeIntegerScalar(NumberType type, Int128 value) {
   const auto bits = static_cast<uint64_t>(value);
-  if (!type.is_signed()) return MessageWriter().Present(kUnsigned, bits).Finish();
-  return MessageWriter().Present(kSigned, bits << 1 ^ (0 - (bits >> 63))).Finish();
+  if (!type.is_signed()) return MessageWriter().Present(kUnsignedField, bits).Finish();
+  return MessageWriter().Present(kSignedField, bits << 1 ^ (0 - (bits >> 63))).Finish();
 }
 
-std::string SerializeNullScalar() { return MessageWriter().Present(kNull, 0).Finish(); }
+std::string SerializeNullScalar() { return MessageWriter().Present(kNullField, 0).Finish(); }
 
 }  // namespace wimble::vortex

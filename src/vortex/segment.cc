@@ -1,7 +1,7 @@
 #include "vortex/segment.h"
 
-#include "vortex/encodings/registry.h"
 #include "vortex/flatbuffer.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

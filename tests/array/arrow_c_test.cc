@@ -240,7 +240,7 @@ class ScriptedReader final : public BatchReader {
 };
 
 ArrowOwner<ArrowArrayStream> StreamOf(std::deque<Array> batches,
-                                      std::function<void()> at_end = nullptr) {
+                                      const std::function<void()>& at_end = nullptr) {
   ArrowOwner<ArrowArrayStream> stream;
   ExportStream(std::make_unique<ScriptedReader>(std::move(batches), at_end), stream.get());
   return stream;

@@ -9,7 +9,7 @@ namespace wimble {
 namespace {
 
 constexpr uint64_t kZoneRows = 3;
-constexpr auto kNull = std::nullopt;
+constexpr auto kAbsent = std::nullopt;
 
 template <class T>
 using Column = std::vector<std::optional<T>>;
@@ -29,7 +29,7 @@ struct Statistics {
         nulls.emplace_back(0);
         nans.emplace_back(0);
       }
-      if (!rows[row] || *rows[row] != *rows[row]) {
+      if (!rows[row] || *rows[row] != *rows[row]) {  // NOLINT(misc-redundant-expression)
         ++*(rows[row] ? nans : nulls).back();
       } else {
         min.back() = std::min(min.back().value_or(*rows[row]), *rows[row]);
@@ -85,7 +85,7 @@ void ExpectSound(const Array& column, const Zones& zones, const std::vector<std:
 TEST(JudgeTest, IsSoundOnIntegersWithBoundsOfAnotherWidth) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     Random random(seed);
-    const auto rows = Draw<int16_t>(random, {kNull, -300, -1, 0, 1, 2, 5, 300});
+    const auto rows = Draw<int16_t>(random, {kAbsent, -300, -1, 0, 1, 2, 5, 300});
     Zones zones =
         Statistics(Column<int64_t>(rows.begin(), rows.end())).ToZones(rows.size(), [](auto& v) {
           return NumberArray(v);
@@ -100,7 +100,7 @@ TEST(JudgeTest, IsSoundOnIntegersWithBoundsOfAnotherWidth) {
 TEST(JudgeTest, IsSoundOnFloats) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     Random random(seed);
-    const auto rows = Draw<float>(random, {kNull, NAN, -INFINITY, -1, -0.0, 0.0, 0.1F, INFINITY});
+    const auto rows = Draw<float>(random, {kAbsent, NAN, -INFINITY, -1, -0.0, 0.0, 0.1F, INFINITY});
     Statistics statistics(rows);
     for (auto& bound : statistics.max) {
       if (bound == 0.0F) bound = -0.0F;
@@ -118,7 +118,7 @@ TEST(JudgeTest, IsSoundOnTruncatedBoundsInAnotherLayout) {
   for (uint64_t seed = 0; seed < 20; ++seed) {
     Random random(seed);
     const auto rows =
-        Draw<std::string>(random, {kNull, "", "a", "ab", "abc", "abd", "ac", "b", "bé"});
+        Draw<std::string>(random, {kAbsent, "", "a", "ab", "abc", "abd", "ac", "b", "bé"});
     Statistics statistics(rows);
     for (size_t i = 0; i < statistics.min.size(); ++i) {
       if (!statistics.min[i]) continue;
@@ -137,7 +137,7 @@ TEST(JudgeTest, IsSoundOnTruncatedBoundsInAnotherLayout) {
 
 TEST(JudgeTest, IsSoundOnBooleans) {
   Random random(1);
-  const auto rows = Draw<bool>(random, {kNull, false, true});
+  const auto rows = Draw<bool>(random, {kAbsent, false, true});
   ExpectSound(BoolArray(rows), Statistics(rows).ToZones(rows.size(), BoolArray),
               {"x", "NOT x", "x IN (true, false)", "x IS NOT TRUE"});
 }
@@ -152,7 +152,8 @@ std::string Verdicts(const std::string& sql, const Array& column, const Zones& z
 }
 
 TEST(JudgeTest, ProvesWhatTheStatisticsAllow) {
-  const Column<double> rows{1, 2, 3, 5, 5, 5, 5, kNull, 5, kNull, kNull, kNull, 1, NAN, 1, NAN};
+  const Column<double> rows{1, 2,       3,       5,       5, 5,   5, kAbsent,
+                            5, kAbsent, kAbsent, kAbsent, 1, NAN, 1, NAN};
   Zones zones = Statistics(rows).ToZones(rows.size(), [](auto& v) { return NumberArray(v); });
   const Array column = NumberArray(rows);
   EXPECT_EQ(Verdicts("x > 2", column, zones), "sasnsa");

@@ -6,7 +6,18 @@ from pathlib import Path
 SOURCE = Path(__file__).resolve().parents[2] / "src"
 
 # Folders that share a rank never include each other.
-RANKS = ["base", "kernels", "array", "codecs", "expr", "io", "scan", "nodes", "vortex lance", "file"]
+RANKS = [
+    "base",
+    "kernels",
+    "array",
+    "codecs",
+    "expr",
+    "io",
+    "scan",
+    "nodes",
+    "vortex lance",
+    "file",
+]
 RANK_OF = {layer: rank for rank, layers in enumerate(RANKS) for layer in layers.split()}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
 INSTRUCTION_SET = re.compile(r"^hwy/|intrin\.h$|^arm_\w+\.h$|^cpuid\.h$")

@@ -11,6 +11,12 @@ namespace wimble::vortex {
 
 using Integers = std::vector<int64_t>;
 
+inline constexpr NumberType kU16 = kNumberTypeOf<uint16_t>;
+inline constexpr NumberType kU32 = kNumberTypeOf<uint32_t>;
+inline constexpr NumberType kU64 = kNumberTypeOf<uint64_t>;
+inline constexpr NumberType kI32 = kNumberTypeOf<int32_t>;
+inline constexpr NumberType kI64 = kNumberTypeOf<int64_t>;
+
 enum class Nulls : uint8_t { kForbidden, kSome, kAll };
 
 // What a case draws from.

@@ -6,7 +6,7 @@
 
 #include "array/utf8.h"
 #include "vortex/cases.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -1,6 +1,6 @@
 #include "vortex/file_builder.h"
 
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -11,11 +11,6 @@
 namespace wimble::vortex {
 namespace {
 
-constexpr NumberType kU16 = kNumberTypeOf<uint16_t>;
-constexpr NumberType kU64 = kNumberTypeOf<uint64_t>;
-constexpr NumberType kI32 = kNumberTypeOf<int32_t>;
-constexpr NumberType kI64 = kNumberTypeOf<int64_t>;
-
 int64_t Add(int64_t a, int64_t b) {
   return static_cast<int64_t>(static_cast<uint64_t>(a) + static_cast<uint64_t>(b));
 }
@@ -350,7 +345,7 @@ Sample Pco(Draw& d) {
   return {rows, wire::Pco(type, d.rows, pco::Header(), chunks, d.ValidityChild())};
 }
 
-constexpr auto kCases = std::to_array<Case>({
+constexpr auto kNumberCases = std::to_array<Case>({
     {"Primitive", [](Draw& d) { return AnyIntegers(d, d.IntegerType()).Finish(d); }},
     {"Floats", [](Draw& d) { return AnyIntegers(d, FromPType(8 + d.random() % 3)).Finish(d); }},
     {"BitPacked", [](Draw& d) { return BitPacked(d, false).Finish(d); }},
@@ -382,6 +377,6 @@ constexpr auto kCases = std::to_array<Case>({
 
 }  // namespace
 
-std::span<const Case> NumberCases() { return kCases; }
+std::span<const Case> NumberCases() { return kNumberCases; }
 
 }  // namespace wimble::vortex

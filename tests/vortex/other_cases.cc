@@ -19,9 +19,6 @@ using enum TypeId;
 using Strings = std::vector<std::string>;
 using namespace std::string_literals;
 
-constexpr NumberType kU16 = kNumberTypeOf<uint16_t>;
-constexpr NumberType kU32 = kNumberTypeOf<uint32_t>;
-
 // ---- Booleans and strings
 
 Sample Bits(Draw& d) {
@@ -416,7 +413,7 @@ Sample ListLayout(Draw& d) {
   return {rows, layout};
 }
 
-constexpr auto kCases = std::to_array<Case>({
+constexpr auto kOtherCases = std::to_array<Case>({
     {"Null", [](Draw& d) { return Stored({MakeType(kNull), d.rows}); }},
     {"BoolSliced", Bits},
     {"ByteBool", ByteBool},
@@ -470,6 +467,6 @@ constexpr auto kCases = std::to_array<Case>({
 
 }  // namespace
 
-std::span<const Case> OtherCases() { return kCases; }
+std::span<const Case> OtherCases() { return kOtherCases; }
 
 }  // namespace wimble::vortex

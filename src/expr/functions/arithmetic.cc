@@ -240,7 +240,7 @@ NodePtr BindMinus(CallSite& site) {
   return site.size() == 1 ? BindSign<false>(site) : BindBinary<kSubtract>(site);
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kArithmeticFunctions = std::to_array<Function>({
     {kSql, "+", 1, 2, BindPlus},
     {kSql, "-", 1, 2, BindMinus},
     {kSql, "*", 2, 2, BindBinary<kMultiply>},
@@ -263,6 +263,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> ArithmeticFunctions() { return kFunctions; }
+std::span<const Function> ArithmeticFunctions() { return kArithmeticFunctions; }
 
 }  // namespace wimble

@@ -54,7 +54,7 @@ NodePtr BindOperation(CallSite& site) {
                    {.fallible = site.is_sql(), .loose = IsLoose(operands)});
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kBitFunctions = std::to_array<Function>({
     {kSql, "<<", 2, 2, BindOperation<Shift<true>>},
     {kSql, ">>", 2, 2, BindOperation<Shift<false>>},
     {kArrow, "shift_left", 2, 2, BindOperation<Shift<true>>},
@@ -66,6 +66,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> BitFunctions() { return kFunctions; }
+std::span<const Function> BitFunctions() { return kBitFunctions; }
 
 }  // namespace wimble

@@ -47,7 +47,7 @@ NodePtr BindPyarrowCast(CallSite& site) {
                     site.BoolOption(leave, false) ? CastMode::kArrowUnsafe : CastMode::kArrowSafe);
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kCastFunctions = std::to_array<Function>({
     {kSql, "CAST", 2, 2, BindCast<CastMode::kSql>},
     {kSql, "TRY_CAST", 2, 2, BindCast<CastMode::kTry>},
     {kSql, "LITERAL", 2, 2, BindTypedLiteral},
@@ -57,6 +57,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> CastFunctions() { return kFunctions; }
+std::span<const Function> CastFunctions() { return kCastFunctions; }
 
 }  // namespace wimble

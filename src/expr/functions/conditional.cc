@@ -117,7 +117,7 @@ NodePtr BindExtreme(CallSite& site) {
   return nodes[0];
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kConditionalFunctions = std::to_array<Function>({
     {kSql, "CASE", 3, kAnyNumber, BindCase},
     {kSql, "CASE OF", 4, kAnyNumber, BindCaseOf},
     {kSql, "coalesce", 1, kAnyNumber, BindCoalesce},
@@ -134,6 +134,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> ConditionalFunctions() { return kFunctions; }
+std::span<const Function> ConditionalFunctions() { return kConditionalFunctions; }
 
 }  // namespace wimble

@@ -20,8 +20,6 @@ using Path = std::vector<std::string>;
 // Writing a value out recurses.
 constexpr size_t kMaxJsonDepth = 256;
 
-std::string Quoted(std::string_view text) { return ToString(StringScalar(std::string(text))); }
-
 template <class T>
 std::optional<T> ParseWhole(std::string_view text) {
   T value = 0;
@@ -174,7 +172,7 @@ NodePtr BindGetAs(CallSite& site) {
   });
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kJsonFunctions = std::to_array<Function>({
     {kSql, "json_extract", 2, 2, BindExtract},
     {kSql, "json_exists", 2, 2, BindExists},
     {kSql, "json_get", 2, 2, BindGet},
@@ -186,6 +184,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> JsonFunctions() { return kFunctions; }
+std::span<const Function> JsonFunctions() { return kJsonFunctions; }
 
 }  // namespace wimble

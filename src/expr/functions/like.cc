@@ -5,7 +5,7 @@
 namespace wimble {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kNoMatch = std::string_view::npos;
 
 }  // namespace
 
@@ -33,10 +33,10 @@ LikePattern::LikePattern(std::string_view pattern, std::string_view escape, bool
 
 size_t LikePattern::MatchAt(const Part& part, std::string_view text, size_t position) const {
   for (const Piece& piece : part) {
-    if (!text.substr(position).starts_with(piece.literal)) return kNone;
+    if (!text.substr(position).starts_with(piece.literal)) return kNoMatch;
     position += piece.literal.size();
     for (size_t i = 0; i < piece.wildcards; ++i) {
-      if (position == text.size()) return kNone;
+      if (position == text.size()) return kNoMatch;
       position += utf8_ ? SkipCharacters(text.substr(position), 1) : 1;
     }
   }
@@ -44,11 +44,11 @@ size_t LikePattern::MatchAt(const Part& part, std::string_view text, size_t posi
 }
 
 size_t LikePattern::Find(const Part& part, std::string_view text, size_t position) const {
-  for (; (position = text.find(part[0].literal, position)) != kNone; ++position) {
+  for (; (position = text.find(part[0].literal, position)) != kNoMatch; ++position) {
     if (utf8_ && position < text.size() && IsContinuationByte(text[position])) continue;
-    if (const size_t end = MatchAt(part, text, position); end != kNone) return end;
+    if (const size_t end = MatchAt(part, text, position); end != kNoMatch) return end;
   }
-  return kNone;
+  return kNoMatch;
 }
 
 bool LikePattern::EndsWith(const Part& part, std::string_view text, size_t position) const {
@@ -69,10 +69,10 @@ bool LikePattern::EndsWith(const Part& part, std::string_view text, size_t posit
 bool LikePattern::Matches(std::string_view text) const {
   size_t position = MatchAt(parts_[0], text, 0);
   if (parts_.size() == 1) return position == text.size();
-  for (size_t i = 1; i + 1 < parts_.size() && position != kNone; ++i) {
+  for (size_t i = 1; i + 1 < parts_.size() && position != kNoMatch; ++i) {
     position = Find(parts_[i], text, position);
   }
-  return position != kNone && EndsWith(parts_.back(), text, position);
+  return position != kNoMatch && EndsWith(parts_.back(), text, position);
 }
 
 std::optional<Predicate> LikePattern::ToPredicate() const {

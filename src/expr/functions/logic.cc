@@ -197,7 +197,7 @@ NodePtr BindIsIn(CallSite& site) {
   return With(site.arguments[0], is_in, memory);
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kLogicFunctions = std::to_array<Function>({
     {kSql, "=", 2, 2, BindComparison<kEqual>},
     {kSql, "<>", 2, 2, BindComparison<kNotEqual>},
     {kSql, "<", 2, 2, BindComparison<kLess>},
@@ -239,6 +239,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> LogicFunctions() { return kFunctions; }
+std::span<const Function> LogicFunctions() { return kLogicFunctions; }
 
 }  // namespace wimble

@@ -177,7 +177,7 @@ NodePtr BindRandom(CallSite& site) {
   return site.Make(MakeType(TypeId::kFloat64), {}, kernel, {.is_volatile = true});
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kMathFunctions = std::to_array<Function>({
     {kSql, "round", 1, 2, BindRound},
     {kSql, "floor", 1, 1, BindWhole<Round::kDown>},
     {kSql, "ceil", 1, 1, BindWhole<Round::kUp>},
@@ -196,6 +196,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> MathFunctions() { return kFunctions; }
+std::span<const Function> MathFunctions() { return kMathFunctions; }
 
 }  // namespace wimble

@@ -215,7 +215,7 @@ NodePtr BindHasMany(CallSite& site) {
                    {.fallible = test.condition->traits.fallible});
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kNestedFunctions = std::to_array<Function>({
     {kSql, "[]", 2, 2, BindSubscript},
     {kSql, "make_array", 0, kAnyNumber, BindMakeArray},
     {kSql, "array_length", 1, 1, BindLength},
@@ -230,6 +230,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> NestedFunctions() { return kFunctions; }
+std::span<const Function> NestedFunctions() { return kNestedFunctions; }
 
 }  // namespace wimble

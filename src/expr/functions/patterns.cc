@@ -228,7 +228,7 @@ NodePtr BindContainsTokens(CallSite& site) {
   });
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kPatternFunctions = std::to_array<Function>({
     {kSql, "LIKE", 2, 3, BindLike},
     {kSql, "ILIKE", 2, 3, BindLike},
     {kSql, "~", 2, 2, BindRegexLike},
@@ -248,6 +248,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> PatternFunctions() { return kFunctions; }
+std::span<const Function> PatternFunctions() { return kPatternFunctions; }
 
 }  // namespace wimble

@@ -11,8 +11,6 @@ re2::StringPiece Piece(std::string_view text) {
   return {text.empty() ? "" : text.data(), text.size()};
 }
 
-std::string Quoted(std::string_view text) { return ToString(StringScalar(std::string(text))); }
-
 }  // namespace
 
 Regex::Regex(std::string_view pattern, std::string_view flags, bool utf8) {

@@ -252,7 +252,7 @@ NodePtr BindMd5(CallSite& site) {
   });
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kStringFunctions = std::to_array<Function>({
     {kSql, "||", 2, 2, BindConcatenation<true>},
     {kSql, "concat", 1, kAnyNumber, BindConcatenation<false>},
     {kSql, "lower", 1, 1, BindCase<AppendLower>},
@@ -287,6 +287,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> StringFunctions() { return kFunctions; }
+std::span<const Function> StringFunctions() { return kStringFunctions; }
 
 }  // namespace wimble

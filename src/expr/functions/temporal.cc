@@ -246,7 +246,7 @@ NodePtr BindCurrentDate(CallSite& site) {
   return Cast(BindNow(site), MakeType(kDate32), CastMode::kSql, site.memory());
 }
 
-constexpr auto kFunctions = std::to_array<Function>({
+constexpr auto kTemporalFunctions = std::to_array<Function>({
     {kSql, "now", 0, 0, BindNow},
     {kSql, "current_date", 0, 0, BindCurrentDate},
     {kSql, "date_part", 2, 2, BindDatePart},
@@ -270,6 +270,6 @@ constexpr auto kFunctions = std::to_array<Function>({
 
 }  // namespace
 
-std::span<const Function> TemporalFunctions() { return kFunctions; }
+std::span<const Function> TemporalFunctions() { return kTemporalFunctions; }
 
 }  // namespace wimble

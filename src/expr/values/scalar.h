@@ -35,4 +35,9 @@ Array Repeat(const Scalar& scalar, uint64_t count, Memory& memory);
 // As a SQL literal, with long values cut short.
 std::string ToString(const Scalar& scalar);
 
+// Text as a SQL literal, for messages.
+inline std::string Quoted(std::string_view text) {
+  return ToString(StringScalar(std::string(text)));
+}
+
 }  // namespace wimble

@@ -10,7 +10,7 @@
 #include "codecs/alp_powers.h"
 #include "kernels/values.h"
 #include "vortex/encodings/patches.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "kernels/values.h"
 #include "vortex/encodings/patches.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -12,7 +12,7 @@
 #include "nodes/extents.h"
 #include "nodes/packed.h"
 #include "vortex/encodings/patches.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -8,8 +8,8 @@
 #include "nodes/composites.h"
 #include "nodes/extents.h"
 #include "nodes/plain.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

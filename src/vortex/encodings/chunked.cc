@@ -3,8 +3,8 @@
 //   children   row offsets (u64, one more than the chunks, from 0), then the chunks
 
 #include "nodes/composites.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 

@@ -5,8 +5,8 @@
 
 #include "vortex/encodings/constant.h"
 
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 #include "vortex/scalar.h"
 
 namespace wimble::vortex {

@@ -5,8 +5,8 @@
 //   children   days (which carry the nulls), seconds, subseconds
 
 #include "kernels/values.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

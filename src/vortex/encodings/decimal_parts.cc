@@ -7,9 +7,9 @@
 
 #include "array/flat_builders.h"
 #include "kernels/values.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/widen.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -7,8 +7,8 @@
 // Release 0.76 kept nulls on the deltas instead; that form is refused, as later releases refuse it.
 
 #include "nodes/composites.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

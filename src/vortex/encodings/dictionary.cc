@@ -6,8 +6,8 @@
 //   children   codes, values
 
 #include "nodes/composites.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 

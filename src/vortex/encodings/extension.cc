@@ -2,8 +2,8 @@
 //
 //   children   the storage
 
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 

@@ -5,7 +5,7 @@
 //                                                                   reference for each block
 
 #include "vortex/encodings/patches.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 #include "vortex/scalar.h"
 
 namespace wimble::vortex {

@@ -12,8 +12,8 @@
 #include "nodes/composites.h"
 #include "nodes/text.h"
 #include "nodes/varbin.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -6,8 +6,8 @@
 //     children               elements (rows x size), [validity]
 
 #include "nodes/composites.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 

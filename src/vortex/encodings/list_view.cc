@@ -8,8 +8,8 @@
 #include "array/nested_builders.h"
 #include "nodes/extents.h"
 #include "nodes/selection.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -10,8 +10,8 @@
 #include "kernels/values.h"
 #include "nodes/composites.h"
 #include "nodes/text.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

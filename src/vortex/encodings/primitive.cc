@@ -7,8 +7,8 @@
 
 #include "nodes/composites.h"
 #include "nodes/plain.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -9,8 +9,8 @@
 
 #include "kernels/values.h"
 #include "nodes/selection.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -6,8 +6,8 @@
 //   children   values, indices, block offsets (the first stands for value 0)
 
 #include "nodes/selection.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

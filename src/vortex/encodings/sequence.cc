@@ -2,8 +2,8 @@
 //
 //   metadata   1 first   2 step, both scalars
 
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 #include "vortex/scalar.h"
 
 namespace wimble::vortex {

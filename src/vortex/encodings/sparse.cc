@@ -7,7 +7,7 @@
 #include "array/flat_builders.h"
 #include "vortex/encodings/constant.h"
 #include "vortex/encodings/patches.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

@@ -3,8 +3,8 @@
 //   children   [validity] first, then the fields
 
 #include "nodes/composites.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 

@@ -4,8 +4,8 @@
 //   children   [validity]
 
 #include "nodes/text.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

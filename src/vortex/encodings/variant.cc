@@ -14,8 +14,8 @@
 #include "array/nested_builders.h"
 #include "nodes/composites.h"
 #include "vortex/encodings/constant.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/extension_types.h"
+#include "vortex/registry.h"
 #include "vortex/variant_writer.h"
 
 namespace wimble::vortex {

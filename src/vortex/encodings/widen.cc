@@ -6,7 +6,7 @@
 #include "vortex/encodings/widen.h"
 
 #include "array/flat_builders.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

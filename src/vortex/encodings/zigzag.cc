@@ -2,8 +2,8 @@
 //
 //   children   the folded values
 
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

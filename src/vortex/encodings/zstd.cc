@@ -10,8 +10,8 @@
 #include "array/flat_builders.h"
 #include "nodes/text.h"
 #include "vortex/encodings/paged.h"
-#include "vortex/encodings/registry.h"
 #include "vortex/encodings/wire.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {

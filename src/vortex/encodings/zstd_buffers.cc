@@ -6,7 +6,7 @@
 //   children   the other's
 
 #include "codecs/zstd.h"
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 namespace wimble::vortex {
 

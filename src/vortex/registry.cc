@@ -1,4 +1,4 @@
-#include "vortex/encodings/registry.h"
+#include "vortex/registry.h"
 
 #include <array>
 
