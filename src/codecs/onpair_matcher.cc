@@ -146,7 +146,7 @@ OnPairMatcher::OnPairMatcher(std::span<const OnPairToken> tokens, Memory& memory
     code_at[token.size] = code;
 
     NodeId node = token.bytes[0];
-    if (token.size == 1) matches[node] = {code, 1};
+    if (token.size == 1) matches[node] = {static_cast<Code>(code), 1};
     for (size_t depth = 1; depth < token.size; node = node_at[depth]) {
       const size_t length = std::bit_floor(token.size - depth);
       depth += length;

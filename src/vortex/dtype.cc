@@ -108,10 +108,10 @@ TypePtr DecimalType(int64_t precision, int64_t scale) {
 }
 
 template <class Form>
-Field Parse(const Form& form, size_t depth) {
+Field ParseForm(const Form& form, size_t depth) {
   if (depth > kMaxTypeDepth) throw LimitError("a type is nested more than {} deep", kMaxTypeDepth);
   const auto child = [&](int field, std::string_view name) {
-    return Renamed(Parse(form.Child(field), depth + 1), name);
+    return Renamed(ParseForm(form.Child(field), depth + 1), name);
   };
   const auto byte = [&](int field) { return form.template Number<uint8_t>(field); };
   const auto with_nullability_at = [&](int field, const TypePtr& type) {
@@ -138,7 +138,7 @@ Field Parse(const Form& form, size_t depth) {
       if (names.size() != forms.size()) throw CorruptError("a struct's names and types differ");
       std::vector<Field> fields;
       for (size_t i = 0; i < names.size(); ++i) {
-        fields.push_back(Renamed(Parse(forms[i], depth + 1), names[i]));
+        fields.push_back(Renamed(ParseForm(forms[i], depth + 1), names[i]));
       }
       return with_nullability_at(2, MakeStructType(std::move(fields)));
     }
@@ -236,10 +236,10 @@ uint32_t ToPType(NumberType number) {
 }
 
 Field ParseDType(Bytes flatbuffer) {
-  return Parse(TableForm(&VerifiedRoot<fb::DType>(flatbuffer, "the schema")), 0);
+  return ParseForm(TableForm(&VerifiedRoot<fb::DType>(flatbuffer, "the schema")), 0);
 }
 
-Field ParseDTypeMessage(Bytes message) { return Parse(MessageForm(message), 0); }
+Field ParseDTypeMessage(Bytes message) { return ParseForm(MessageForm(message), 0); }
 
 std::string SerializeDType(const Field& stored) {
   flatbuffers::FlatBufferBuilder out;
