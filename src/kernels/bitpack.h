@@ -33,11 +33,18 @@ struct PackedPlace {
 };
 [[gnu::always_inline]] constexpr PackedPlace PlaceOf(unsigned position, unsigned width,
                                                      unsigned bit_width) {
-  const unsigned lane = position % (kPackedWordSize / width);
+  const unsigned lane = position % (unsigned{kPackedWordSize} / width);
   const unsigned row = 8 * FastLanesOrder((position % 128 - lane) / 16) + position / 128;
   const unsigned bit = row * bit_width;
-  return {static_cast<unsigned>(bit / (8 * width) * kPackedWordSize + lane * width),
-          bit % (8 * width)};
+  return {bit / (8 * width) * unsigned{kPackedWordSize} + lane * width, bit % (8 * width)};
+}
+
+// The value at a place, given the word there and the one in which the value ends.
+template <class T>
+[[gnu::always_inline]] inline T PackedValue(T first, T last, unsigned shift, unsigned bit_width) {
+  const uint64_t bits = uint64_t{first} >> shift | uint64_t{last} << 1
+                                                                  << (8 * sizeof(T) - 1 - shift);
+  return static_cast<T>(bits & ~uint64_t{0} >> (64 - bit_width));
 }
 
 // Each works on one block of unsigned values of `width` bytes: 1, 2, 4 or 8. Sums wrap.
@@ -47,6 +54,11 @@ struct BitpackKernels {
 
   // Writes each packed value plus `base`.
   void (*unpack)(size_t width, unsigned bit_width, const void* packed, uint64_t base, void* values);
+
+  // The same for up to 1,024 chosen values, of blocks that lie end to end within 4 GiB: those at
+  // `shift` plus each of `positions`, wrapping.
+  void (*unpack_at)(size_t width, unsigned bit_width, const void* packed, uint64_t base,
+                    const uint32_t* positions, uint32_t shift, size_t count, void* values);
 
   // Sets bit i of 1,024 to whether min <= packed value i <= max. Both bounds fit `bit_width` bits.
   void (*in_range)(size_t width, unsigned bit_width, const void* packed, uint64_t min, uint64_t max,

@@ -7,6 +7,7 @@ namespace {
 
 // When fewer than one row in this many is wanted, their offsets are picked out one by one.
 constexpr uint64_t kSparseRatio = 64;
+constexpr size_t kShortExtent = 32;
 
 [[noreturn]] void ThrowBadOffsets() { throw CorruptError("offsets are out of order or too large"); }
 
@@ -80,20 +81,19 @@ Vec<RowRange> ReadExtents(ReadSet& reads, const Node& offsets, const Rows& rows,
   Vec<RowRange> extents(reads.memory(), rows.size());
   const bool dense = rows.bounds().size() / kSparseRatio <= rows.size();
   (dense ? ReadDenseExtents : ReadSparseExtents)(reads, offsets, rows, extents.data());
-  uint64_t previous = 0;
-  bool faulty = false;
-  for (const RowRange& extent : extents) {
-    faulty |= (extent.begin < previous) | (extent.end < extent.begin);
-    previous = extent.end;
+  // The limit is below 2^63, so a step back, or any value beyond that, sets a top bit.
+  uint64_t steps = extents[0].begin | extents[0].end | extents[0].size();
+  const RowRange* all = extents.data();
+  for (size_t i = 1; i < rows.size(); ++i) {
+    steps |= (all[i].begin - all[i - 1].end) | all[i].begin | all[i].end | all[i].size();
   }
-  if (faulty || previous > limit) ThrowBadOffsets();
+  if (steps >> 63 != 0 || extents.back().end > limit) ThrowBadOffsets();
   return extents;
 }
 
 Vec<uint64_t> ReadOffsets(ReadSet& reads, const Node& offsets, RowRange rows, uint64_t limit) {
   Vec<uint64_t> values = ReadIndices(reads, offsets, RowRange{rows.begin, rows.end + 1});
-  // The limit is below 2^63, so a step back, or any value beyond that, sets a top bit.
-  uint64_t steps = 0;
+  uint64_t steps = 0;  // As in ReadExtents.
   const uint64_t* all = values.data();
   for (size_t i = 0; i < rows.size(); ++i) steps |= (all[i + 1] - all[i]) | all[i];
   if (steps >> 63 != 0 || values.back() > limit) ThrowBadOffsets();
@@ -117,8 +117,9 @@ Buffer JoinExtents(std::span<const RowRange> extents, size_t width, Memory& memo
 
   Buffer joined = memory.Allocate(CheckedMultiply(total, width));
   uint8_t* to = joined.Mutable();
+  const bool dense = bounds.size() / extents.size() * width <= kGapWorthReading / 16;
   while (!extents.empty()) {
-    size_t count = 1;
+    size_t count = dense ? extents.size() : 1;
     while (count < extents.size() &&
            (extents[count].begin - extents[count - 1].end) * width <= kGapWorthReading) {
       ++count;
@@ -130,8 +131,8 @@ Buffer JoinExtents(std::span<const RowRange> extents, size_t width, Memory& memo
       const uint8_t* from = items + (extent.begin - first) * width;
       const size_t size = extent.size() * width;
       // Both sides are padded, and a copy of fixed size has no branch to mispredict.
-      std::memcpy(to, from, kBufferPadding);
-      if (size > kBufferPadding) std::memcpy(to, from, size);
+      std::memcpy(to, from, kShortExtent);
+      if (size > kShortExtent) std::memcpy(to, from, size);
       to += size;
     }
     extents = extents.subspan(count);

@@ -1,47 +1,47 @@
 #include "nodes/packed.h"
 
+#include <numeric>
+
 #include "kernels/values.h"
 #include "nodes/node.h"
 
 namespace wimble::nodes {
-namespace {
 
-// Below this many rows of a block, extracting each is faster than unpacking them all.
-constexpr size_t kFewRows = 24;
-
-template <class T>
-T ExtractOne(const uint8_t* block, unsigned bit_width, unsigned position) {
-  constexpr unsigned kBits = 8 * sizeof(T);
-  if (bit_width == 0) return 0;
-  const PackedPlace place = PlaceOf(position, sizeof(T), bit_width);
-  const bool straddles = place.shift + bit_width > kBits;
-  const uint64_t low = LoadAt<T>(block + place.byte);
-  const uint64_t high = LoadAt<T>(block + place.byte + (straddles ? kPackedWordSize : 0));
-  return (low >> place.shift | high << 1 << (kBits - 1 - place.shift)) & ~0ULL >> (64 - bit_width);
-}
-
-}  // namespace
-
-void UnpackRows(const Packing& packing, const uint8_t* block, const Rows& rows, uint8_t* out) {
+void UnpackRows(const Packing& packing, const uint8_t* blocks, const Rows& rows, uint8_t* out) {
   const auto [width, bit_width, frame] = packing;
-  const auto unpack = Kernels<BitpackKernels>().unpack;
-  if (rows.size() == kBlockRows) return unpack(width, bit_width, block, frame, out);
-  if (rows.size() < kFewRows) {
-    return VisitUnsigned(width, [&]<class T>(T) {
-      for (size_t i = 0; i < rows.size(); ++i) {
-        StoreAt<T>(out + i * sizeof(T),
-                   ExtractOne<T>(block, packing.bit_width, rows[i]) + packing.base);
-      }
-    });
-  }
-  Block all;
-  unpack(width, bit_width, block, frame, all.As());
-  if (rows.is_range()) return CopyBytes(out, all.As() + rows[0] * width, rows.size() * width);
+  const BitpackKernels& kernels = Kernels<BitpackKernels>();
+  const bool in_one_block = rows.bounds().end <= kBlockRows;
+  if (in_one_block && rows.size() == kBlockRows)
+    return kernels.unpack(width, bit_width, blocks, frame, out);
+
   std::array<uint32_t, kBlockRows> picks;
   const auto base = static_cast<uint32_t>(rows.base());
+  if (!in_one_block || rows.size() < kBlockRows / kScatteredRatio) {
+    if (rows.is_range()) std::iota(picks.begin(), picks.begin() + rows.size(), 0);
+    const uint32_t* positions = rows.is_range() ? picks.data() : rows.offsets().data();
+    return kernels.unpack_at(width, bit_width, blocks, frame, positions, base, rows.size(), out);
+  }
+  Block all;
+  kernels.unpack(width, bit_width, blocks, frame, all.As());
+  if (rows.is_range()) return CopyBytes(out, all.As() + rows[0] * width, rows.size() * width);
   const std::span offsets = rows.offsets();
   for (size_t i = 0; i < offsets.size(); ++i) picks[i] = base + offsets[i];
   Kernels<ValueKernels>().pick(width, all.As(), picks.data(), offsets.size(), out);
+}
+
+void UnpackRow(const Packing& packing, uint64_t row, FunctionRef<Buffer(ByteRange)> fetch,
+               uint8_t* out) {
+  VisitUnsigned(packing.width, [&]<class T>(T value) {
+    if (const unsigned bit_width = packing.bit_width; bit_width != 0) {
+      const PackedPlace place = PlaceOf(row % kBlockRows, sizeof(T), bit_width);
+      const size_t last = place.shift + bit_width > 8 * sizeof(T) ? kPackedWordSize : 0;
+      const Buffer words =
+          fetch({row / kBlockRows * PackedBlockSize(bit_width) + place.byte, last + sizeof(T)});
+      value = PackedValue(LoadAt<T>(words.data()), LoadAt<T>(words.data() + last), place.shift,
+                          bit_width);
+    }
+    StoreAt<T>(out, value + packing.base);
+  });
 }
 
 std::optional<PackedTest> PackedTest::For(const Predicate& predicate, NumberType number,

@@ -5,6 +5,8 @@
 
 #include "array/predicate.h"
 #include "array/rows.h"
+#include "base/function_ref.h"
+#include "io/store.h"
 
 namespace wimble::nodes {
 
@@ -14,8 +16,15 @@ struct Packing {
   uint64_t base = 0;  // Added to each packed value.
 };
 
-// Writes the values of some rows of a block.
-void UnpackRows(const Packing& packing, const uint8_t* block, const Rows& rows, uint8_t* out);
+// When fewer than one row in this many is wanted, extracting each beats unpacking them all.
+inline constexpr uint64_t kScatteredRatio = 10;
+
+// Writes the values of up to 1,024 rows, of blocks that lie end to end.
+void UnpackRows(const Packing& packing, const uint8_t* blocks, const Rows& rows, uint8_t* out);
+
+// Writes the value of one row of such blocks, fetching only the words that hold it.
+void UnpackRow(const Packing& packing, uint64_t row, FunctionRef<Buffer(ByteRange)> fetch,
+               uint8_t* out);
 
 // A range moved into the packed values' own terms, to compare them in registers.
 class PackedTest {

@@ -15,16 +15,20 @@ class RowList {
   explicit RowList(Memory& memory, RowRange range = {}) : range_(range), offsets_(memory) {}
 
   // Adds rows above all those added so far, to a list that began empty.
-  void Push(uint64_t row) { Push({row, row + 1}); }
+  void Push(uint64_t row) { offsets_.Push(OffsetOf({row, row + 1})); }
   void Push(RowRange rows) {
-    if (offsets_.empty()) range_ = {rows.begin, rows.begin};
-    if (rows.end - range_.begin > std::numeric_limits<uint32_t>::max()) ThrowTooFarApart();
+    const uint32_t first = OffsetOf(rows);
     uint32_t* to = offsets_.Extend(rows.size());
-    std::iota(to, to + rows.size(), rows.begin - range_.begin);
+    std::iota(to, to + rows.size(), first);
   }
   Rows rows() const { return offsets_.empty() ? Rows(range_) : Rows(range_.begin, offsets_); }
 
  private:
+  uint32_t OffsetOf(RowRange rows) {
+    if (offsets_.empty()) range_ = {rows.begin, rows.begin};
+    if (rows.end - range_.begin > std::numeric_limits<uint32_t>::max()) ThrowTooFarApart();
+    return rows.begin - range_.begin;
+  }
   [[noreturn]] static void ThrowTooFarApart();
 
   RowRange range_;

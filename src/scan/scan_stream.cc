@@ -16,6 +16,14 @@ constexpr uint64_t kMinPieceRows = 1024;
 constexpr uint64_t kCachedPieceSize = uint64_t{4} << 20;
 constexpr uint64_t kMinCachedPieceRows = 8192;
 
+// Enough pieces in flight that no worker idles while the consumer runs one. Those of a plain stream
+// are fewer, to stay in the cache.
+size_t WindowFor(const ScanPlan& plan, const RunOptions& run, ScanStream::Yield yield) {
+  const size_t threads = plan.ThreadsOf(run);
+  const bool is_plain_stream = yield == ScanStream::Yield::kRowsToPass && plan.filter() == nullptr;
+  return threads == 1 ? 1 : threads * (is_plain_stream ? 2 : 4);
+}
+
 // Until a batch has been seen.
 uint64_t GuessRowSize(const Type& type) {
   constexpr uint64_t kTextGuess = 16;
@@ -36,7 +44,7 @@ ScanStream::ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& r
       yield_(yield),
       counts_(counts),
       range_(plan_->RangeOf(run)),
-      max_window_(2 * plan_->ThreadsOf(run) - 1),
+      max_window_(WindowFor(*plan_, run, yield)),
       window_(max_window_),
       max_piece_rows_(kMaxPieceRows),
       row_size_(yield != Yield::kCounts ? GuessRowSize(*schema().type) + 1 : 1),

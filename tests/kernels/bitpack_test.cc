@@ -1,6 +1,8 @@
 #include "kernels/bitpack.h"
 
+#include <numeric>
 #include "base/format.h"
+
 #include "kernels/isa_test.h"
 
 namespace wimble {
@@ -82,16 +84,17 @@ TEST_P(BitpackTest, TestsRangesWithoutUnpacking) {
   });
 }
 
-TEST_P(BitpackTest, PlaceOfFindsEachValue) {
+TEST_P(BitpackTest, UnpacksChosenValuesOfSeveralBlocks) {
   ForEachBlock([&](size_t width, unsigned bit_width, const auto& packed, const auto& values) {
-    for (unsigned i = 0; i < kBlockRows && bit_width != 0; ++i) {
-      const PackedPlace place = PlaceOf(i, width, bit_width);
-      uint64_t value = ValueAt(packed, width, place.byte / width) >> place.shift;
-      if (place.shift + bit_width > 8 * width) {
-        value |= ValueAt(packed, width, (place.byte + kPackedWordSize) / width)
-                 << (8 * width - place.shift);
-      }
-      ASSERT_EQ(value & LowMask(bit_width), values[i]) << i;
+    std::vector<uint8_t> blocks = RandomBytes(packed.size());
+    blocks.insert(blocks.end(), packed.begin(), packed.end());
+    std::vector<uint32_t> positions(kBlockRows);
+    std::iota(positions.rbegin(), positions.rend(), 2000);
+    std::vector<uint8_t> out(kBlockRows * width);
+    kernels().unpack_at(width, bit_width, blocks.data(), 77, positions.data(), 1024U - 2000U,
+                        kBlockRows, out.data());
+    for (size_t i = 0; i < kBlockRows; ++i) {
+      ASSERT_EQ(ValueAt(out, width, i), (values[positions[i] - 2000] + 77) & LowMask(8 * width));
     }
   });
 }

@@ -66,6 +66,32 @@ void UnpackBlock(unsigned bit_width, const uint8_t* packed, T base, uint8_t* val
 #endif
 }
 
+// The places are worked out first, in vectors.
+template <class T>
+void UnpackChosen(unsigned bit_width, const uint8_t* packed, T base, const uint32_t* positions,
+                  uint32_t shift, size_t count, uint8_t* values) {
+  if (bit_width == 0) {
+    for (size_t i = 0; i < count; ++i) StoreAt(values + i * sizeof(T), base);
+    return;
+  }
+  uint32_t firsts[kBlockRows];
+  uint32_t lasts[kBlockRows];
+  uint32_t shifts[kBlockRows];
+  const uint32_t block_size = kPackedWordSize * bit_width;
+  for (size_t i = 0; i < count; ++i) {
+    const uint32_t position = positions[i] + shift;
+    const PackedPlace place = PlaceOf(position % uint32_t{kBlockRows}, sizeof(T), bit_width);
+    firsts[i] = position / uint32_t{kBlockRows} * block_size + place.byte;
+    lasts[i] = firsts[i] + (place.shift + bit_width > 8 * sizeof(T) ? kPackedWordSize : 0);
+    shifts[i] = place.shift;
+  }
+  for (size_t i = 0; i < count; ++i) {
+    const T value = PackedValue(LoadAt<T>(packed + firsts[i]), LoadAt<T>(packed + lasts[i]),
+                                shifts[i], bit_width);
+    StoreAt<T>(values + i * sizeof(T), value + base);
+  }
+}
+
 // Packing shifts 64-bit lanes, since not every instruction set can shift bytes; masks then drop
 // what crossed from one value into the next.
 using Bits = Vector<uint64_t>;
@@ -128,6 +154,14 @@ void Unpack(size_t width, unsigned bit_width, const void* packed, uint64_t base,
   });
 }
 
+void UnpackAt(size_t width, unsigned bit_width, const void* packed, uint64_t base,
+              const uint32_t* positions, uint32_t shift, size_t count, void* values) {
+  VisitUnsigned(width, [&]<class T>(T) {
+    UnpackChosen<T>(bit_width, static_cast<const uint8_t*>(packed), base, positions, shift, count,
+                    static_cast<uint8_t*>(values));
+  });
+}
+
 void InRange(size_t width, unsigned bit_width, const void* packed, uint64_t min, uint64_t max,
              uint64_t* bits) {
   VisitUnsigned(width, [&]<class T>(T) {
@@ -140,7 +174,8 @@ void InRange(size_t width, unsigned bit_width, const void* packed, uint64_t min,
 
 template <>
 const BitpackKernels& KernelsFor<BitpackKernels, WIMBLE_ISA>() {
-  static constexpr BitpackKernels kTable{.pack = Pack, .unpack = Unpack, .in_range = InRange};
+  static constexpr BitpackKernels kTable{
+      .pack = Pack, .unpack = Unpack, .unpack_at = UnpackAt, .in_range = InRange};
   return kTable;
 }
 

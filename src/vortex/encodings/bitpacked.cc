@@ -39,51 +39,64 @@ class BitPackedNode final : public Node {
   }
 
  private:
-  // Calls `visit(block, rows within it)` for each block that holds any of `rows`, fetching together
-  // those that lie close.
-  template <class Visit>
-  void ForEachBlock(ReadSet& reads, const Rows& rows, const Visit& visit) const {
-    const uint64_t block_size = PackedBlockSize(bit_width_);
-    const uint64_t max_gap = 8 * kGapWorthReading / std::max(bit_width_, 1U);
-    ForEachCluster(rows.Plus(offset_), max_gap, [&](Rows rest) {
-      const uint64_t first = rest[0] / kBlockRows;
-      const uint64_t blocks = CeilDiv(rest.bounds().end, kBlockRows) - first;
-      const Buffer bytes =
-          packed_.Get(reads, {first_byte_ + first * block_size, blocks * block_size});
-      while (!rest.empty()) {
-        const uint64_t block = rest[0] / kBlockRows;
-        visit(bytes.data() + (block - first) * block_size,
-              rest.PopBelow((block + 1) * kBlockRows).Minus(block * kBlockRows));
-      }
-    });
+  Packing packing() const { return {width_, bit_width_, base_}; }
+
+  Buffer Fetch(ReadSet& reads, ByteRange bytes) const {
+    return packed_.Get(reads, {first_byte_ + bytes.offset, bytes.size});
   }
 
-  void Unpack(const uint8_t* block, const Rows& rows, uint8_t* out) const {
-    UnpackRows({width_, bit_width_, base_}, block, rows, out);
+  // Fetches the blocks that hold `rows`, and calls `visit(block, rows counted from it)` for up to
+  // 1,024 rows at a time: those of one block, unless they are scattered.
+  template <class Visit>
+  void ForEachBlock(ReadSet& reads, Rows rows, const Visit& visit) const {
+    constexpr uint64_t kMostBlocksAtOnce = 1024;
+    const uint64_t block_size = PackedBlockSize(bit_width_);
+    const uint64_t first = rows[0] / kBlockRows;
+    const uint64_t blocks = CeilDiv(rows.bounds().end, kBlockRows) - first;
+    const Buffer bytes = Fetch(reads, {first * block_size, blocks * block_size});
+    const bool scattered = rows.size() < rows.bounds().size() / kScatteredRatio;
+    while (!rows.empty()) {
+      const uint64_t block = rows[0] / kBlockRows;
+      uint64_t end = (block + (scattered ? kMostBlocksAtOnce : 1)) * kBlockRows;
+      if (scattered && rows.size() > kBlockRows) end = std::min(end, rows[kBlockRows]);
+      visit(bytes.data() + (block - first) * block_size,
+            rows.PopBelow(end).Minus(block * kBlockRows));
+    }
+  }
+
+  // Unpacks the rows in order, each `count` of them into `place(count)`.
+  template <class Place>
+  void Unpack(ReadSet& reads, const Rows& rows, const Place& place) const {
+    const uint64_t max_gap = 8 * kGapWorthReading / std::max(bit_width_, 1U);
+    ForEachCluster(rows.Plus(offset_), max_gap, [&](const Rows& cluster) {
+      if (cluster.size() == 1) {
+        return UnpackRow(
+            packing(), cluster[0], [&](ByteRange bytes) { return Fetch(reads, bytes); }, place(1));
+      }
+      ForEachBlock(reads, cluster, [&](const uint8_t* block, const Rows& wanted) {
+        UnpackRows(packing(), block, wanted, place(wanted.size()));
+      });
+    });
   }
 
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
-    Patcher patcher(reads, patches_, rows);
-    uint8_t* to = out.As<FixedBuilder>().Extend(rows.size());
-    ForEachBlock(reads, rows, [&](const uint8_t* block, const Rows& wanted) {
-      Unpack(block, wanted, to);
-      if (patches_) patcher.Apply(to, wanted.size());
-      to += wanted.size() * width_;
-    });
+    uint8_t* const values = out.As<FixedBuilder>().Extend(rows.size());
+    uint8_t* next = values;
+    Unpack(reads, rows, [&](size_t count) { return std::exchange(next, next + count * width_); });
+    if (patches_) Patcher(reads, patches_, rows).Apply(values, rows.size());
   }
 
   Validity DecodeBlocks(ReadSet& reads, const Rows& rows, BlockVisitor visit) const override {
     Patcher patcher(reads, patches_, rows);
     Block values;
-    size_t count = 0;
+    size_t filled = 0;
     const auto flush = [&] {
-      if (patches_) patcher.Apply(values.As(), count);
-      visit(values.As(), std::exchange(count, 0));
+      if (patches_) patcher.Apply(values.As(), filled);
+      visit(values.As(), std::exchange(filled, 0));
     };
-    ForEachBlock(reads, rows, [&](const uint8_t* block, const Rows& wanted) {
-      if (count + wanted.size() > kBlockRows) flush();
-      Unpack(block, wanted, values.As() + count * width_);
-      count += wanted.size();
+    Unpack(reads, rows, [&](size_t count) {
+      if (filled + count > kBlockRows) flush();
+      return values.As() + std::exchange(filled, filled + count) * width_;
     });
     flush();
     return std::nullopt;
@@ -91,12 +104,12 @@ class BitPackedNode final : public Node {
 
   bool TestEncoded(ReadSet& reads, const Predicate& predicate, const Rows& rows,
                    Bitmap& out) const override {
-    const auto test = PackedTest::For(predicate, number(), {width_, bit_width_, base_});
+    const auto test = PackedTest::For(predicate, number(), packing());
     if (!test || !rows.is_range()) return false;
     if (const auto answer = test->same_for_all()) {
       out.AppendSame(*answer, rows.size());
     } else {
-      ForEachBlock(reads, rows, [&](const uint8_t* block, const Rows& wanted) {
+      ForEachBlock(reads, rows.Plus(offset_), [&](const uint8_t* block, const Rows& wanted) {
         test->Append(block, wanted.bounds(), out);
       });
     }

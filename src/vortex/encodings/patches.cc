@@ -31,14 +31,16 @@ Patches::Hits Patches::Find(ReadSet& reads, const Rows& rows) const {
     for (size_t i = first; i < end; ++i) hits.positions[i - first] = indices->values[i] - wanted[0];
     return hits;
   }
-  for (size_t position = 0, patch = first; patch < end; ++position) {
-    if (indices->values[patch] < wanted[position]) {
-      patch = indices->CountBelow(wanted[position], patch + 1);
-    }
-    if (patch < end && indices->values[patch] == wanted[position]) {
-      hits.positions.Push(position);
-      hits.patches.Push(patch++);
-    }
+  // Each of the fewer is looked up among the others.
+  const Rows patched(0, std::span(indices->values).subspan(first, end - first));
+  const bool by_patch = patched.size() < wanted.size();
+  const Rows& fewer = by_patch ? patched : wanted;
+  const Rows& more = by_patch ? wanted : patched;
+  for (uint64_t i = 0; i < fewer.size(); ++i) {
+    const uint64_t found = more.CountBelow(fewer[i]);
+    if (found == more.size() || more[found] != fewer[i]) continue;
+    hits.positions.Push(by_patch ? found : i);
+    hits.patches.Push(first + (by_patch ? i : found));
   }
   return hits;
 }
