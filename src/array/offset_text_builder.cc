@@ -1,3 +1,4 @@
+#include <array>
 #include <limits>
 
 #include "array/text_builder.h"
@@ -38,6 +39,15 @@ class OffsetTextBuilder final : public TextBuilder {
  private:
   // Copies of at most this size are made whole, into the padding: one move and no branch.
   static constexpr size_t kShortCopy = 32;
+  static constexpr size_t kBatch = 1024;
+
+  // Strings that have been found, and not yet copied.
+  struct Batch {
+    size_t count;
+    size_t longest;
+    std::array<const char*, kBatch> texts;
+    std::array<uint64_t, kBatch + 1> offsets;
+  };
 
   void AppendValues(const Array& source, RowRange range) override {
     if (source.type->shape() != Shape::kText) {
@@ -63,24 +73,62 @@ class OffsetTextBuilder final : public TextBuilder {
     const bool padded =
         source.values.padded() && std::all_of(source.data.begin(), source.data.end(),
                                               [](const Buffer& buffer) { return buffer.padded(); });
-    const size_t short_limit = padded ? kShortCopy + 1 : 0;
-    VisitBytes(source, [&](const auto at) {
-      uint64_t size = 0;
-      for (size_t i = 0; i < count; ++i) size += at(row_at(i)).size();
-      uint64_t end = text_size();
-      uint8_t* const text = ExtendText(size, count) - end;
-      Offset* const ends = ExtendOffsets(count);
-      for (size_t i = 0; i < count; ++i) {
-        const std::string_view value = at(row_at(i));
-        if (value.size() < short_limit) {
-          std::memcpy(text + end, value.data(), kShortCopy);
-        } else {
-          CopyBytes(text + end, value.data(), value.size());
+    Reserve(count);
+    for (size_t done = 0; done < count; done += kBatch) {
+      Batch batch;
+      batch.count = std::min(kBatch, count - done);
+      VisitBytes(source, [&](const auto at) {
+        uint64_t end = batch.offsets[0] = 0;
+        size_t longest = 0;
+        for (size_t i = 0; i < batch.count; ++i) {
+          const std::string_view value = at(row_at(done + i));
+          batch.texts[i] = value.data();
+          batch.offsets[i + 1] = end += value.size();
+          longest = std::max(longest, value.size());
         }
-        end += value.size();
-        ends[i] = end;
+        batch.longest = longest;
+      });
+      AppendBatch(batch, padded);
+    }
+  }
+
+  void AppendBatch(const Batch& batch, bool padded) {
+    const size_t count = batch.count;
+    const Offset base = text_size();
+    uint8_t* const text = ExtendText(batch.offsets[count], count);
+    Offset* const ends = ExtendOffsets(count);
+    for (size_t i = 0; i < count; ++i) ends[i] = base + batch.offsets[i + 1];
+
+    size_t i = 0;
+    if (padded && batch.longest <= kShortCopy) {
+      i = batch.longest <= kShortCopy / 2 ? CopyShort<kShortCopy / 2>(batch, text)
+                                          : CopyShort<kShortCopy>(batch, text);
+    }
+    for (; i < count; ++i) {
+      const size_t size = batch.offsets[i + 1] - batch.offsets[i];
+      if (padded && size <= kShortCopy) {
+        std::memcpy(text + batch.offsets[i], batch.texts[i], kShortCopy);
+      } else {
+        CopyBytes(text + batch.offsets[i], batch.texts[i], size);
       }
-    });
+    }
+  }
+
+  // Returns how many it copied. Loads that follow stores to addresses not yet known are slow, so
+  // the addresses of a group come first.
+  template <size_t kSize>
+  static size_t CopyShort(const Batch& batch, uint8_t* text) {
+    constexpr size_t kGroup = 8;
+    const size_t count = batch.count / kGroup * kGroup;
+    for (size_t first = 0; first < count; first += kGroup) {
+      std::array<uint64_t, kGroup> offsets;
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kGroup; ++i) offsets[i] = batch.offsets[first + i];
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kGroup; ++i)
+        std::memcpy(text + offsets[i], batch.texts[first + i], kSize);
+    }
+    return count;
   }
 
   void FinishValues(Array& array) override {

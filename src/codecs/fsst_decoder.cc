@@ -33,47 +33,43 @@ uint64_t FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text, uint32_t* pla
   const auto note = [&](size_t ahead) {
     if constexpr (kPlaces) places[ahead] = size;
   };
-  const auto emit = [&](size_t ahead, uint8_t code) {
-    note(ahead);
-    StoreAt(text.data() + size, symbols_[code]);
-    size += sizes_[code];
-  };
   const auto advance = [&](size_t count) {
     from += count;
     if constexpr (kPlaces) places += count;
   };
-  const auto emit_escaped = [&](size_t ahead) {
-    note(ahead);
-    note(ahead + 1);
-    text.data()[size++] = from[ahead + 1];
-    advance(ahead + 2);
+  // Loads that follow stores to addresses not yet known are slow, so all the addresses come first.
+  const auto emit_group = [&](const auto& code_at) {
+    std::array<uint64_t, kGroup + 1> starts{size};
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup; ++i) starts[i + 1] = starts[i] + sizes_[code_at(i)];
+    if constexpr (kPlaces) {
+#pragma GCC unroll 8
+      for (size_t i = 0; i < kGroup; ++i) places[i] = starts[i];
+    }
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup; ++i) StoreAt(text.data() + starts[i], symbols_[code_at(i)]);
+    size = starts[kGroup];
   };
 
-  while (end - from > static_cast<ptrdiff_t>(kGroup) && size <= text.size()) {
+  while (from < end && size <= text.size()) {
     auto group = LoadAt<uint64_t>(from);
     const uint64_t escapes = FindEscapes(group);
-    if (escapes == 0) {
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kGroup; ++i) emit(i, from[i]);
+    if (escapes == 0 && end - from >= static_cast<ptrdiff_t>(kGroup)) {
+      emit_group([&](size_t i) { return from[i]; });
       advance(kGroup);
       continue;
     }
-    // The escape and all after it become escapes, which emit nothing, so there is no loop whose
-    // length could be mispredicted.
-    const unsigned before = std::countr_zero(escapes) / 8;
+    // The escape or the end, and all after it, become escapes, which emit nothing. So there is no
+    // loop whose length could be mispredicted.
+    const size_t before = std::min<size_t>(std::countr_zero(escapes) / 8, end - from);
     group |= ~uint64_t{0} << (8 * before);
-#pragma GCC unroll 8
-    for (size_t i = 0; i < kGroup - 1; ++i) emit(i, group >> (8 * i));
-    emit_escaped(before);
-  }
-  while (from < end && size <= text.size()) {
-    if (*from != kEscape) {
-      emit(0, *from);
-      advance(1);
-    } else {
-      if (from + 1 == end) throw CorruptError("FSST codes end in an escape");
-      emit_escaped(0);
-    }
+    emit_group([&](size_t i) { return static_cast<uint8_t>(group >> (8 * i)); });
+    advance(before);
+    if (from == end) break;
+    if (from + 1 == end) throw CorruptError("FSST codes end in an escape");
+    note(1);
+    text.data()[size++] = from[1];
+    advance(2);
   }
   note(0);
   return size;

@@ -55,10 +55,11 @@ class DictionaryNode final : public IndirectNode {
     if (!WorthKeeping(rows) || wanted.shape() >= Shape::kList) {
       return IndirectNode::Decode(reads, rows, out);
     }
-    // Text is kept as views, from which either layout is quick to make.
+    // Narrow offsets might not reach all of the text.
     const TypePtr& type =
-        wanted.is_text() ? MakeType(wanted.is_utf8() ? TypeId::kStringView : TypeId::kBinaryView)
-                         : out.type();
+        wanted.shape() == Shape::kText
+            ? MakeType(wanted.is_utf8() ? TypeId::kLargeString : TypeId::kLargeBinary)
+            : out.type();
     const auto dictionary = values_memo_.Get(reads, static_cast<uint64_t>(type->id), [&] {
       return ReadArray(reads, values(), values().all_rows(), type);
     });

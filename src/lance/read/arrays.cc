@@ -23,15 +23,17 @@ namespace {
 using nodes::NodePtr;
 using nodes::StoredBuffer;
 
-enum Arm : uint32_t {
-  kFlat = 1,
-  kNullable = 2,
-  kFixedSizeList = 3,
-  kList = 4,
-  kBinary = 6,
-  kDictionary = 7,
-  kFsst = 8,
-  kPackedStruct = 9,
+struct ArrayArm {
+  enum : uint32_t {
+    kFlat = 1,
+    kNullable = 2,
+    kFixedSizeList = 3,
+    kList = 4,
+    kBinary = 6,
+    kDictionary = 7,
+    kFsst = 8,
+    kPackedStruct = 9,
+  };
 };
 enum Nulls : uint32_t { kNoNulls = 1, kSomeNulls = 2, kAllNulls = 3 };
 constexpr uint32_t kBlobColumn = 3;  // An arm of ColumnEncoding.
@@ -134,26 +136,26 @@ class ArrayParser {
     const uint32_t number = message.LastField();
     const Message arm(message.Blob(number));
     switch (number) {
-      case kFlat:
+      case ArrayArm::kFlat:
         Require(type->children.empty() && arm.Number(1) == PlainBits(*type), *type);
         return MakeFlatValues(type, length, FlatBuffer(arm));
-      case kNullable:
+      case ArrayArm::kNullable:
         return ParseNullable(arm, type, length);
-      case kFixedSizeList:
+      case ArrayArm::kFixedSizeList:
         Require(type->id == TypeId::kFixedSizeList && arm.Number(1) == type->size, *type);
         return nodes::MakeFixedSizeList(
             {type}, length,
             Parse(arm.Blob(2), type->children[0].type, CheckedMultiply(length, type->size)));
-      case kBinary:
+      case ArrayArm::kBinary:
         return ParseBinary(arm, type, length);
-      case kDictionary:
+      case ArrayArm::kDictionary:
         return ParseDictionary(arm, type, length);
-      case kFsst:
+      case ArrayArm::kFsst:
         Require(type->is_text(), *type);
         return std::make_shared<FsstNode>(type,
                                           Parse(arm.Blob(1), MakeType(TypeId::kBinary), length),
                                           ParseSymbolTable(arm.Blob(2)));
-      case kPackedStruct:
+      case ArrayArm::kPackedStruct:
         Require(type->id == TypeId::kStruct, *type);
         return MakeFlatValues(type, length, PageBuffer(arm.Blob(2)));
       default:
@@ -162,7 +164,7 @@ class ArrayParser {
   }
 
   NodePtr ParseList(const TypePtr& type, NodePtr items, uint64_t first_item) {
-    const Message list = ArmOf(page_.encoding, kList);
+    const Message list = ArmOf(page_.encoding, ArrayArm::kList);
     const NodePtr ends = Parse(list.Blob(1), MakeType(TypeId::kUInt64), page_.length);
     const auto offsets = std::make_shared<OffsetsNode>(ends, list.Number(2), first_item);
     return nodes::WithValidity(nodes::MakeList({type}, std::move(items), offsets),
@@ -207,7 +209,7 @@ class ArrayParser {
     Require(type->is_text(), *type);
     const NodePtr ends = Parse(binary.Blob(1), MakeType(TypeId::kUInt64), length);
     return std::make_shared<nodes::VarBinNode>(
-        nodes::DType{type}, FlatBuffer(ArmOf(binary.Blob(2), kFlat)),
+        nodes::DType{type}, FlatBuffer(ArmOf(binary.Blob(2), ArrayArm::kFlat)),
         std::make_shared<OffsetsNode>(ends, binary.Number(3), 0),
         std::make_shared<ValidEndsNode>(ends, binary.Number(3)));
   }
@@ -215,13 +217,13 @@ class ArrayParser {
   // The type of indices that may be nullable.
   static const TypePtr& IndexType(Bytes encoding) {
     const Message message(encoding);
-    if (message.Has(kNullable)) {
-      const Message nullable(message.Blob(kNullable));
+    if (message.Has(ArrayArm::kNullable)) {
+      const Message nullable(message.Blob(ArrayArm::kNullable));
       if (nullable.Has(kAllNulls)) return MakeType(TypeId::kUInt8);
       const uint32_t nulls = nullable.Has(kNoNulls) ? kNoNulls : kSomeNulls;
       encoding = Message(nullable.Blob(nulls)).Blob(nulls == kNoNulls ? 1 : 2);
     }
-    const uint64_t bits = ArmOf(encoding, kFlat).Number(1);
+    const uint64_t bits = ArmOf(encoding, ArrayArm::kFlat).Number(1);
     if (!std::has_single_bit(bits) || bits < 8 || bits > 64) {
       throw CorruptError("integers cannot have {} bits", bits);
     }
@@ -290,7 +292,7 @@ class ListColumn final : public PagedColumn {
 FieldTree ParseListField(const Container& container, const SchemaField& field, uint64_t length) {
   std::vector<Page> pages = container.ParsePages(*field.column).pages;
   nodes::ChunkIndex first_items;
-  for (const Page& page : pages) first_items.Add(ArmOf(page.encoding, kList).Number(3));
+  for (const Page& page : pages) first_items.Add(ArmOf(page.encoding, ArrayArm::kList).Number(3));
   FieldTree items = ParseArrayField(container, field.children[0], first_items.row_count());
   const auto column = std::make_shared<ListColumn>(container.file(), PlainType(field.arrow.type),
                                                    std::move(pages), items.node, first_items);

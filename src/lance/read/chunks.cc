@@ -6,8 +6,6 @@ namespace wimble::lance {
 namespace {
 
 constexpr uint64_t kChunkAlignment = 8;
-// A read is kept small enough to stay in the processor's cache.
-constexpr uint64_t kLargestRead = uint64_t{256} << 10;
 
 }  // namespace
 
@@ -41,7 +39,7 @@ class Chunks::Walk {
       end = offsets[chunk_ + 1];
       Pop();
     } while (!done() && offsets[chunk_] - end <= nodes::kGapWorthReading &&
-             offsets[chunk_ + 1] - begin <= kLargestRead);
+             offsets[chunk_ + 1] - begin <= kLargestPageRead);
     return {begin, end - begin};
   }
 

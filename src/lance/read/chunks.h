@@ -15,6 +15,9 @@
 
 namespace wimble::lance {
 
+// A read is kept small enough to stay in the processor's cache, where chunks and rows allow.
+inline constexpr uint64_t kLargestPageRead = uint64_t{256} << 10;
+
 struct ChunkFormat {
   static constexpr size_t kMaxBuffers = 8;
 

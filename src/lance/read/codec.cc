@@ -12,19 +12,21 @@ namespace {
 using Kind = Codec::Kind;
 
 // The arms of CompressiveEncoding.
-enum Arm : uint32_t {
-  kFlat = 1,
-  kVariable = 2,
-  kConstant = 3,
-  kOutOfLineBitpacking = 4,
-  kInlineBitpacking = 5,
-  kFsst = 6,
-  kRle = 8,
-  kByteStreamSplit = 9,
-  kGeneral = 10,
-  kFixedSizeList = 11,
-  kPackedStruct = 12,
-  kVariablePackedStruct = 13,
+struct CodecArm {
+  enum : uint32_t {
+    kFlat = 1,
+    kVariable = 2,
+    kConstant = 3,
+    kOutOfLineBitpacking = 4,
+    kInlineBitpacking = 5,
+    kFsst = 6,
+    kRle = 8,
+    kByteStreamSplit = 9,
+    kGeneral = 10,
+    kFixedSizeList = 11,
+    kPackedStruct = 12,
+    kVariablePackedStruct = 13,
+  };
 };
 
 [[noreturn]] void ThrowMismatch(const Type& type) {
@@ -39,8 +41,8 @@ void RefuseBufferCompression(const Message& arm) {
 
 uint64_t FlatBits(Bytes message) {
   const Message encoding(message);
-  if (!encoding.Has(kFlat)) throw UnsupportedError("a codec that must be flat is not");
-  const Message flat(encoding.Blob(kFlat));
+  if (!encoding.Has(CodecArm::kFlat)) throw UnsupportedError("a codec that must be flat is not");
+  const Message flat(encoding.Blob(CodecArm::kFlat));
   RefuseBufferCompression(flat);
   return flat.Number(1);
 }
@@ -57,21 +59,21 @@ Compression ParseScheme(const Message& compression) {
 Codec ParseFixed(uint32_t number, const Message& arm) {
   Codec codec;
   switch (number) {
-    case kFlat:
+    case CodecArm::kFlat:
       RefuseBufferCompression(arm);
       return {Kind::kFlat, arm.Number(1)};
-    case kOutOfLineBitpacking:
+    case CodecArm::kOutOfLineBitpacking:
       codec = {Kind::kPacked, arm.Number(1), FlatBits(arm.Blob(3))};
       break;
-    case kInlineBitpacking:
+    case CodecArm::kInlineBitpacking:
       RefuseBufferCompression(arm);
       codec = {Kind::kPackedGroup, arm.Number(1)};
       break;
-    case kRle:
+    case CodecArm::kRle:
       if (FlatBits(arm.Blob(2)) != 8) throw UnsupportedError("wide run lengths are not supported");
       codec = {Kind::kRuns, FlatBits(arm.Blob(1))};
       break;
-    case kByteStreamSplit:
+    case CodecArm::kByteStreamSplit:
       codec = {Kind::kSplitBytes, FlatBits(arm.Blob(1))};
       break;
     default:
@@ -120,20 +122,20 @@ Codec ParseVariableStruct(const Message& arm, const Type& type) {
 Codec ParseBare(uint32_t number, const Message& arm, const Type* type) {
   if (type == nullptr) return ParseFixed(number, arm);
   switch (number) {
-    case kVariable: {
+    case CodecArm::kVariable: {
       RefuseBufferCompression(arm);
       const uint64_t bits = FlatBits(arm.Blob(1));
       if (!type->is_text() || (bits != 32 && bits != 64)) ThrowMismatch(*type);
       return {Kind::kText, bits};
     }
-    case kConstant:
+    case CodecArm::kConstant:
       if (arm.Has(1)) throw UnsupportedError("a constant codec with a value is not supported");
       return {Kind::kNulls};
-    case kFixedSizeList:
+    case CodecArm::kFixedSizeList:
       return ParseFixedList(arm, *type);
-    case kPackedStruct:
+    case CodecArm::kPackedStruct:
       return ParsePackedStruct(arm, *type);
-    case kVariablePackedStruct:
+    case CodecArm::kVariablePackedStruct:
       return ParseVariableStruct(arm, *type);
     default:
       Codec codec = ParseFixed(number, arm);
@@ -153,10 +155,10 @@ Codec Parse(Bytes message, const Type* type) {
     const uint32_t number = encoding.LastField();
     if (number == 0) throw CorruptError("a codec is missing");
     const Message arm(encoding.Blob(number));
-    if (number == kGeneral && compression == Compression::kNone) {
+    if (number == CodecArm::kGeneral && compression == Compression::kNone) {
       compression = ParseScheme(Message(arm.Blob(1)));
       message = arm.Blob(3);
-    } else if (number == kFsst && !symbol_table && type != nullptr && type->is_text()) {
+    } else if (number == CodecArm::kFsst && !symbol_table && type != nullptr && type->is_text()) {
       symbol_table = arm.Blob(1);
       message = arm.Blob(2);
     } else {

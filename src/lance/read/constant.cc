@@ -10,6 +10,7 @@
 #include "lance/read/fixed_values.h"
 #include "lance/read/page_node.h"
 #include "lance/read/strings.h"
+#include "nodes/composites.h"
 #include "nodes/plain.h"
 
 namespace wimble::lance {
@@ -182,9 +183,15 @@ LoadedPage LoadConstantPage(const PageSource& source, const Message& layout) {
     repetition = LoadLevels(source, buffers.size() - 2, layout, 7, 9);
     definition = LoadLevels(source, buffers.size() - 1, layout, 8, 10);
   }
-  const auto page = std::make_shared<ConstantPage>(
-      source, Layers(layout.Numbers(5), source.nesting), std::move(value), std::move(repetition),
-      std::move(definition));
+  std::vector<uint64_t> kinds = layout.Numbers(5);
+  // A struct of no fields is always valid, though its page calls it null, at any depth.
+  if (source.type->id == TypeId::kStruct && source.type->children.empty()) {
+    value = nodes::MakeStruct({source.type}, ~uint64_t{0}, {});
+    if (buffers.empty()) kinds.assign(source.nesting.size(), Layers::kValidItem);
+  }
+  const auto page =
+      std::make_shared<ConstantPage>(source, Layers(kinds, source.nesting), std::move(value),
+                                     std::move(repetition), std::move(definition));
   uint64_t held_bytes = page->held_bytes();
   for (const Region& buffer : buffers) held_bytes += buffer.size;
   return {page, held_bytes};

@@ -8,6 +8,7 @@
 //
 // The row index is there unless all rows have one size: an offset for each row and one more.
 
+#include "lance/read/chunks.h"
 #include "lance/read/page_node.h"
 #include "lance/read/unzip.h"
 #include "nodes/extents.h"
@@ -17,9 +18,6 @@ namespace {
 
 using nodes::NodePtr;
 using nodes::StoredBuffer;
-
-// A read is kept small enough to stay in the processor's cache, if its rows allow.
-constexpr uint64_t kLargestRead = uint64_t{256} << 10;
 
 struct EntryFormat {
   size_t control_size = 0;
@@ -95,7 +93,7 @@ class FullZipPage final : public PageNode {
     size_t count = 1;
     while (count < extents.size() &&
            extents[count].begin - extents[count - 1].end <= nodes::kGapWorthReading &&
-           extents[count].end - extents[0].begin <= kLargestRead) {
+           extents[count].end - extents[0].begin <= kLargestPageRead) {
       ++count;
     }
     return count;

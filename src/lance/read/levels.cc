@@ -9,15 +9,6 @@
 namespace wimble::lance {
 namespace {
 
-enum LayerKind : uint64_t {
-  kValidItem = 1,
-  kValidList = 2,
-  kNullableItem = 3,
-  kNullableList = 4,
-  kEmptyableList = 5,
-  kNullOrEmptyList = 6,
-};
-
 // Which entries have at least this repetition, and at most this definition.
 Bitmap FindEntries(const Levels& levels, uint16_t repetition, uint16_t definition) {
   Memory& memory = levels.definition.memory();
@@ -39,20 +30,35 @@ Vec<uint32_t> Positions(const Bitmap& entries) {
 
 // How many of `children` come before each of `starts`, and then how many there are.
 Vec<uint64_t> Rank(const Bitmap& children, std::span<const uint32_t> starts) {
+  // The count ahead of each byte, and a table for the bits within it: nothing here branches.
+  static constexpr auto kBitCounts = [] {
+    std::array<uint8_t, 256> counts{};
+    for (unsigned byte = 0; byte < counts.size(); ++byte) counts[byte] = std::popcount(byte);
+    return counts;
+  }();
+  const uint8_t* bytes = children.data();
+  Vec<uint32_t> ahead(children.memory(), CeilDiv(children.size(), 8));
+  uint32_t total = 0;
+  for (size_t i = 0; i < ahead.size(); ++i)
+    ahead[i] = std::exchange(total, total + kBitCounts[bytes[i]]);
+
   Vec<uint64_t> offsets(children.memory(), starts.size() + 1);
-  // The entries that are not children are the fewer, as a rule.
-  Bitmap others(children.memory(), children.data(), children.size());
-  others.Invert();
-  Vec<uint32_t> skipped = others.ToIndices();
-  offsets.back() = children.size() - skipped.size();
-  skipped.Push(std::numeric_limits<uint32_t>::max());
-  const uint32_t* next = skipped.data();
   for (size_t i = 0; i < starts.size(); ++i) {
-    next += *next < starts[i];  // Spares the loop a misprediction after each empty list.
-    while (*next < starts[i]) ++next;
-    offsets[i] = starts[i] - (next - skipped.data());
+    const uint32_t start = starts[i];
+    offsets[i] = ahead[start / 8] + kBitCounts[bytes[start / 8] & ((1U << start % 8) - 1)];
   }
+  offsets.back() = total;
   return offsets;
+}
+
+// Of the entries with at least this repetition, keeps the first of every `step`.
+void KeepEvery(uint64_t step, uint16_t repetition, Levels& levels) {
+  const Vec<uint32_t> entries = Positions(FindEntries(levels, repetition, kAnyLevel));
+  if (entries.size() % step != 0) throw CorruptError("a fixed-size list is cut short");
+  for (Vec<uint16_t>* codes : {&levels.repetition, &levels.definition}) {
+    for (size_t i = 0; i < entries.size() / step; ++i) (*codes)[i] = (*codes)[entries[i * step]];
+    codes->Resize(entries.size() / step);
+  }
 }
 
 }  // namespace
@@ -108,11 +114,15 @@ Bitmap Layers::ValidityOf(size_t layer, const Levels& levels) const {
   return valid;
 }
 
-void Layers::AppendParents(size_t layer, const Levels& levels, Builder& out) const {
+void Layers::AppendParents(size_t layer, Levels& levels, Builder& out) const {
   const Layer& own = layers_[layer];
   const Layer& inner = layers_[layer - 1];
+  const Shape shape = out.type()->shape();
+  if (shape == Shape::kFixedList) KeepEvery(out.type()->size, own.lists, levels);
   const Bitmap items = FindEntries(levels, own.lists, own.reach);
-  if (own.lists == inner.lists) {
+  if (shape == Shape::kFixedList) {
+    out.As<FixedListBuilder>().AddRows(items.Count());
+  } else if (shape == Shape::kStruct) {
     out.As<StructBuilder>().AddRows(items.Count());
   } else {
     const Vec<uint64_t> offsets =

@@ -36,6 +36,15 @@ using Nesting = std::vector<bool>;
 // What one page's levels mean. Layer 0 is the leaf.
 class Layers {
  public:
+  enum Kind : uint64_t {
+    kValidItem = 1,
+    kValidList = 2,
+    kNullableItem = 3,
+    kNullableList = 4,
+    kEmptyableList = 5,
+    kNullOrEmptyList = 6,
+  };
+
   // Throws CorruptError unless the kinds that a page lists match the schema's nesting.
   Layers(std::span<const uint64_t> kinds, const Nesting& nesting);
   // Of a column outside any list or struct.
@@ -53,8 +62,10 @@ class Layers {
   // Whether each item of the layer is valid.
   Bitmap ValidityOf(size_t layer, const Levels& levels) const;
 
-  // Appends the layer's items to the builder of lists or structs, but not their children.
-  void AppendParents(size_t layer, const Levels& levels, Builder& out) const;
+  // Appends the layer's items to a builder of any nested shape, but not their children. A
+  // fixed-size list is no list here: it repeats each entry of its own and of the outer layers once
+  // for each element. Those repeats are dropped from `levels`, so layers go from the inside out.
+  void AppendParents(size_t layer, Levels& levels, Builder& out) const;
 
  private:
   // An entry begins an item of the layer if its repetition is at least `lists`, and its definition

@@ -6,12 +6,14 @@ namespace wimble::lance {
 namespace {
 
 // The arms of PageLayout.
-enum Arm : uint32_t { kMiniBlock = 1, kConstant = 2, kFullZip = 3, kBlob = 4 };
+struct LayoutArm {
+  enum : uint32_t { kMiniBlock = 1, kConstant = 2, kFullZip = 3, kBlob = 4 };
+};
 
 //   1 the layout of the descriptors   2 layers
 LoadedPage LoadBlobPage(const PageSource& source, const Message& layout) {
   const Bytes inner = layout.Blob(1);
-  if (Message(inner).Has(kBlob)) throw CorruptError("a blob page lies within another");
+  if (Message(inner).Has(LayoutArm::kBlob)) throw CorruptError("a blob page lies within another");
   const Nesting flat{false};
   LoadedPage loaded =
       LoadPage({source.file, source.page, BlobDescriptorType(), flat, source.reads}, inner);
@@ -38,10 +40,10 @@ LoadedPage LoadPage(const PageSource& source, Bytes page_layout) {
   const Message message(page_layout);
   const uint32_t arm = message.LastField();
   const Message layout(message.Blob(arm));
-  if (arm == kMiniBlock) return LoadMiniBlockPage(source, layout);
-  if (arm == kConstant) return LoadConstantPage(source, layout);
-  if (arm == kFullZip) return LoadFullZipPage(source, layout);
-  if (arm == kBlob) return LoadBlobPage(source, layout);
+  if (arm == LayoutArm::kMiniBlock) return LoadMiniBlockPage(source, layout);
+  if (arm == LayoutArm::kConstant) return LoadConstantPage(source, layout);
+  if (arm == LayoutArm::kFullZip) return LoadFullZipPage(source, layout);
+  if (arm == LayoutArm::kBlob) return LoadBlobPage(source, layout);
   if (arm == 0) throw CorruptError("a page has no layout");
   throw UnsupportedError("page layout {} is not supported", arm);
 }
@@ -53,7 +55,7 @@ bool PlanLoadingPage(const DataFile& file, const Page& page, ReadSet& reads) {
   bool missing = false;
   for (size_t i = 0; i < page.buffers.size(); ++i) {
     const Region& buffer = page.buffers[i];
-    const bool is_bulk = arm == kFullZip || (arm != kConstant && i == 1);
+    const bool is_bulk = arm == LayoutArm::kFullZip || (arm != LayoutArm::kConstant && i == 1);
     if (!is_bulk || buffer.size <= kSmallBuffer)
       missing |= reads.Add(file, buffer, {0, buffer.size});
   }

@@ -1,9 +1,12 @@
 #include "lance/read/paged_column.h"
 
 #include "nodes/plain.h"
+#include "scan/splits.h"
 
 namespace wimble::lance {
 namespace {
+
+constexpr uint64_t kLargePage = uint64_t{1} << 20;
 
 nodes::ChunkIndex IndexPages(const std::vector<Page>& pages) {
   nodes::ChunkIndex index;
@@ -36,7 +39,12 @@ nodes::NodePtr PagedColumn::Chunk(ReadSet& reads, size_t page) const {
     was_loaded_[page].store(true, std::memory_order_relaxed);
     return loaded;
   };
-  return memo_.Get(reads, page, load)->node;
+  const auto loaded = memo_.Get(reads, page, load);
+  // The scans' share of the cache is small, and each split of such a page would load it anew.
+  if (loaded->held_bytes > kLargePage && pages_[page].length > kMaxSplitRows) {
+    memo_.Get(Reuse::kLater, page, [&] { return *loaded; });
+  }
+  return loaded->node;
 }
 
 bool PagedColumn::PlanChunk(ReadSet& reads, size_t page, const Rows& /*rows*/) const {

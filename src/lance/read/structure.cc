@@ -3,6 +3,7 @@
 //
 // Structs and fixed-size lists of structs are put together from nodes, and take their nulls from
 // one leaf. An outermost list is one node, in which the first leaf beneath each parent builds it.
+// A leaf's column has a row for each element of the fixed-size lists of structs above it.
 
 #include "array/nested_builders.h"
 #include "lance/read/paged_column.h"
@@ -41,6 +42,17 @@ class LeafColumn final : public PagedColumn {
 
 using LeafPtr = std::shared_ptr<const LeafColumn>;
 
+// The `count` rows from each of `rows` times `stride`.
+nodes::RowList Spread(const Rows& rows, uint64_t stride, uint64_t count, Memory& memory) {
+  if (rows.is_range() && count == stride) {
+    return nodes::RowList(memory, {rows[0] * stride, rows.bounds().end * stride});
+  }
+  nodes::RowList spread(memory);
+  for (uint64_t i = 0; i < rows.size(); ++i)
+    spread.Push({rows[i] * stride, rows[i] * stride + count});
+  return spread;
+}
+
 // The validity of a parent outside any list, which is `depth` below its top-level field. Within
 // fixed-size lists, a leaf has several rows for each of the parent's.
 class PresenceNode final : public nodes::Node {
@@ -55,26 +67,25 @@ class PresenceNode final : public nodes::Node {
     Bitmap& valid = out.As<BoolBuilder>().bits();
     const uint64_t stride = leaf_->length() / length();
     if (stride == 0) return valid.AppendSame(true, rows.size());
-    nodes::RowList spread(reads.memory());
-    for (uint64_t i = 0; stride != 1 && i < rows.size(); ++i) spread.Push(rows[i] * stride);
-    leaf_->ForEachPage(reads, stride == 1 ? rows : spread.rows(),
-                       [&](const PageNode& page, const Rows& own) {
-                         if (!page.layers().MayBeNull(layer_))
-                           return valid.AppendSame(true, own.size());
-                         Levels levels(reads.memory());
-                         page.ReadEntries(reads, own, levels, nullptr);
-                         valid.Append(page.layers().ValidityOf(layer_, levels));
-                       });
+    const nodes::RowList firsts = Spread(rows, stride, 1, reads.memory());
+    leaf_->ForEachPage(reads, firsts.rows(), [&](const PageNode& page, const Rows& own) {
+      if (!page.layers().MayBeNull(layer_)) return valid.AppendSame(true, own.size());
+      Levels levels(reads.memory());
+      page.ReadEntries(reads, own, levels, nullptr);
+      valid.Append(page.layers().ValidityOf(layer_, levels));
+    });
   }
 
   LeafPtr leaf_;
   size_t layer_;
 };
 
-// Lists and structs have these. A list's only child is its elements.
+// A list's only child is its elements.
 Builder& ChildOf(Builder& parent, size_t index) {
-  return parent.type()->id == TypeId::kStruct ? parent.As<StructBuilder>().field(index)
-                                              : parent.As<ListBuilder>().elements();
+  const Shape shape = parent.type()->shape();
+  if (shape == Shape::kStruct) return parent.As<StructBuilder>().field(index);
+  if (shape == Shape::kList) return parent.As<ListBuilder>().elements();
+  return parent.As<FixedListBuilder>().elements();
 }
 
 // A field at or beneath an outermost list. It has a leaf or children, unless the file lacks it.
@@ -93,23 +104,32 @@ class ListTreeNode final : public nodes::Node {
  private:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
     std::vector<Builder*> unbuilt;
+    const uint64_t expected = out.length() + rows.size();
     ReadBranch(reads, rows, root_, out, unbuilt);
+    if (out.length() != expected) throw CorruptError("a page's levels do not match its rows");
   }
 
   bool AddReads(ReadSet& reads, const Rows& rows) const override {
     bool missing = false;
-    for (const auto& column : columns_) missing |= column->Plan(reads, rows);
+    for (const auto& column : columns_)
+      missing |= column->Plan(reads, RowsOf(*column, rows, reads).rows());
     return missing;
   }
 
+  nodes::RowList RowsOf(const Node& leaf, const Rows& rows, const ReadSet& reads) const {
+    const uint64_t stride = leaf.length() / length();
+    return Spread(rows, stride, stride, reads.memory());
+  }
+
   // `unbuilt` holds the ancestors, outermost first, that no leaf has built yet.
-  static void ReadBranch(ReadSet& reads, const Rows& rows, const Branch& branch, Builder& out,
-                         std::vector<Builder*>& unbuilt) {
+  void ReadBranch(ReadSet& reads, const Rows& rows, const Branch& branch, Builder& out,
+                  std::vector<Builder*>& unbuilt) const {
     if (branch.leaf) {
-      branch.leaf->ForEachPage(reads, rows, [&](const PageNode& page, const Rows& own) {
-        const Levels levels = page.ReadLeaf(reads, own, out);
-        for (size_t i = 0; i < unbuilt.size(); ++i) {
-          page.layers().AppendParents(unbuilt.size() - i, levels, *unbuilt[i]);
+      const nodes::RowList of_leaf = RowsOf(*branch.leaf, rows, reads);
+      branch.leaf->ForEachPage(reads, of_leaf.rows(), [&](const PageNode& page, const Rows& own) {
+        Levels levels = page.ReadLeaf(reads, own, out);
+        for (size_t layer = 1; layer <= unbuilt.size(); ++layer) {
+          page.layers().AppendParents(layer, levels, *unbuilt[unbuilt.size() - layer]);
         }
       });
       return unbuilt.clear();
@@ -119,11 +139,15 @@ class ListTreeNode final : public nodes::Node {
       if (branch.children[i].is_missing()) continue;
       ReadBranch(reads, rows, branch.children[i], ChildOf(out, i), unbuilt);
     }
-    if (out.type()->id != TypeId::kStruct) return;
+    const Type& type = *out.type();
+    if (type.shape() == Shape::kList) return;
+    const uint64_t count =
+        CheckedMultiply(out.length(), type.id == TypeId::kStruct ? 1 : type.size);
     for (size_t i = 0; i < branch.children.size(); ++i) {
-      Builder& field = ChildOf(out, i);
-      if (branch.children[i].is_missing()) field.AppendNulls(out.length() - field.length());
-      if (field.length() != out.length()) throw CorruptError("a struct's fields differ in length");
+      Builder& child = ChildOf(out, i);
+      if (branch.children[i].is_missing()) child.AppendNulls(count - child.length());
+      if (child.length() != count)
+        throw CorruptError("the leaves of a field differ in their levels");
     }
   }
 
@@ -182,9 +206,7 @@ class TreeParser {
   }
 
   FieldTree ParseFixedList(const SchemaField& field, const TypePtr& type, uint64_t length) {
-    ++fixed_lists_;
     FieldTree items = Parse(field.children[0], CheckedMultiply(length, type->size));
-    --fixed_lists_;
     return {nodes::MakeFixedSizeList({type}, length, items.node), {}, std::move(items.columns)};
   }
 
@@ -196,8 +218,11 @@ class TreeParser {
       return branch;
     }
     const Shape shape = field.arrow.type->shape();
-    if (fixed_lists_ != 0 || shape == Shape::kFixedList) {
-      throw UnsupportedError("a fixed-size list of structs cannot be read in or around a list");
+    if (shape == Shape::kFixedList) {
+      length = CheckedMultiply(length, field.arrow.type->size);
+      if (field.arrow.type->size == 0) {
+        throw UnsupportedError("lists of {} are not supported", ToString(*field.arrow.type));
+      }
     }
     ancestors_.push_back(shape == Shape::kList);
     for (const SchemaField& child : field.children) {
@@ -209,7 +234,6 @@ class TreeParser {
 
   const Container& container_;
   std::vector<bool> ancestors_;  // Whether each is a list, outermost first.
-  size_t fixed_lists_ = 0;       // Among the ancestors.
 };
 
 }  // namespace
