@@ -5,6 +5,8 @@
 #include <nanobind/stl/vector.h>
 
 #include "file/file.h"
+#include "io/checksums.h"
+#include "io/file_ends.h"
 #include "native/arrow.h"
 #include "native/bindings.h"
 #include "native/storage.h"
@@ -16,12 +18,14 @@ using namespace nb::literals;
 
 struct FileHandle {
   std::shared_ptr<const File> file;
+  std::shared_ptr<InputFile> input;
 };
 
 template <class OpenInput>
 FileHandle Open(const OpenInput& open_input, bool verify) {
   const GilRelease release;
-  return {OpenFile(*Context::Default(), open_input(), {.verify = verify})};
+  const std::shared_ptr<InputFile> input = open_input();
+  return {OpenFile(*Context::Default(), input, {.verify = verify}), input};
 }
 
 FileHandle FromPath(const nb::bytes& path, bool verify) {
@@ -43,6 +47,13 @@ nb::dict ReadMetadata(const FileHandle& self) {
     entries[TextToPython(key)] = nb::bytes(value.data(), value.size());
   }
   return entries;
+}
+
+// Tells one file from another that has taken its name.
+uint64_t Fingerprint(const FileHandle& self) {
+  const GilRelease release;
+  return Hash(ReadEnds(*self.input, Context::Default()->memory()).tail.bytes()) ^
+         self.input->size();
 }
 
 nb::object Inspect(const FileHandle& self) {
@@ -114,6 +125,7 @@ void BindFiles(nb::module_& module) {
            [](const FileHandle& self) { return TextToPython(FormatName(self.file->format())); })
       .def("source", [](const FileHandle& self) { return SourceHandle{self.file->source()}; })
       .def("metadata", ReadMetadata)
+      .def("fingerprint", Fingerprint)
       .def("inspect", Inspect);
   module.def("join_files", Join);
 

@@ -11,7 +11,7 @@ from typing import IO, TYPE_CHECKING, Any
 
 from wimble import _arguments, _native, _storage
 from wimble._scanner import Scannable
-from wimble.errors import InvalidArgumentError, NotFoundError, StorageError
+from wimble.errors import ConflictError, InvalidArgumentError, NotFoundError, StorageError
 
 if TYPE_CHECKING:
     from typing_extensions import Buffer
@@ -64,12 +64,13 @@ class File(Scannable):
         return report
 
     def __reduce__(self) -> tuple[Any, ...]:
-        _, origin = self._opened()
-        if isinstance(origin, memoryview):
-            origin = origin.tobytes()
-        elif isinstance(origin, _storage.StreamReader):
-            origin = origin.read(0, origin.size)
-        return functools.partial(open_file, verify=self._verify), (origin,)
+        native, origin = self._opened()
+        if isinstance(origin, str):
+            return _reopen, (origin, self._verify, native.fingerprint())
+        contents = (
+            origin.tobytes() if isinstance(origin, memoryview) else origin.read(0, origin.size)
+        )
+        return functools.partial(open_file, verify=self._verify), (contents,)
 
     def __repr__(self) -> str:
         state = "closed" if self._contents is None else f"{self.format}, {len(self):,} rows"
@@ -125,6 +126,13 @@ def open_file(
     if hasattr(source, "read") and hasattr(source, "seek"):
         return _open_stream(source, verify)
     return _open_buffer(source, verify)
+
+
+def _reopen(path: str, verify: bool, fingerprint: int) -> File:
+    file = open_file(path, verify=verify)
+    if file._opened()[0].fingerprint() != fingerprint:
+        raise ConflictError(f"{path}: the file has been replaced since it was opened")
+    return file
 
 
 def _open_stream(stream: Any, verify: bool) -> File:

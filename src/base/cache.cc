@@ -42,6 +42,8 @@ std::shared_ptr<const void> Cache::Insert(Entry entry) {
   Queue outside;
   const auto added = outside.insert(outside.end(), std::move(entry));
   const std::lock_guard guard(mutex_);
+  // One that would crowd the scans' share would be made again for every split.
+  if (added->size_bytes > CapacityOf(Reuse::kSoon) / 2) added->reuse = Reuse::kLater;
   const auto [position, is_new] = added->index->try_emplace(added->key, added);
   std::shared_ptr<const void> value = position->second->value;
   if (is_new) {

@@ -40,6 +40,7 @@ std::optional<Field> Unite(Field ours, const Field& theirs) {
   if (a->shape() != b->shape() || a->size != b->size || a->children.size() != b->children.size()) {
     return std::nullopt;
   }
+  if ((a->id == TypeId::kMap) != (b->id == TypeId::kMap)) return std::nullopt;
   Type united = *a;
   for (size_t i = 0; i < united.children.size(); ++i) {
     const auto child = Unite(a->children[i], b->children[i]);

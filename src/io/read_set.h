@@ -22,6 +22,9 @@ class ReadSet {
   Memory& memory() const { return memory_; }
   Reuse reuse() const { return reuse_; }
   uint64_t bytes_read() const { return bytes_read_; }
+  // The values that the task decoded only to test them.
+  uint64_t values_decoded_to_test() const { return values_decoded_to_test_; }
+  void CountDecodedToTest(uint64_t count) { values_decoded_to_test_ += count; }
 
   // Asks the next Fetch for these bytes, unless they are held already. Returns whether it did.
   bool Add(const DataFile& file, const Region& region, ByteRange part);
@@ -50,6 +53,7 @@ class ReadSet {
   Reuse reuse_;
   bool holding_ = false;
   uint64_t bytes_read_ = 0;
+  uint64_t values_decoded_to_test_ = 0;
   std::vector<Wanted> wanted_;
   std::map<Place, Buffer> held_;  // None lies within another.
 };

@@ -16,6 +16,7 @@ void Node::Test(ReadSet& reads, const Predicate& predicate, const Rows& rows, Bi
 
 void Node::DecodeAndTest(ReadSet& reads, const Predicate& predicate, const Rows& rows,
                          Bitmap& out) const {
+  reads.CountDecodedToTest(rows.size());
   const Type& own = *dtype_.type;
   TypePtr type = dtype_.type;
   if (std::holds_alternative<Opaque>(predicate.test)) {

@@ -80,11 +80,13 @@ void Filter::Apply(const Term& term, const Split& split, Selection& selection) c
   if (rows_in == 0 || verdict.all.Contains(selection.range())) return;
   if (verdict.some.FirstWithin(selection.range()).empty()) return selection.Clear();
 
+  const uint64_t decoded_before = split.reads.values_decoded_to_test();
   if (term.condition->kind == Kind::kAnd) {
     for (const Term* child : Order(term)) Apply(*child, split, selection);
   } else if (term.condition->kind == Kind::kOr) {
     ApplyAny(term, split, selection);
   } else {
+    split.check_stop();
     ApplyLeaf(term, split, selection);
   }
   experience_[term.number].rows_in.fetch_add(rows_in, std::memory_order_relaxed);
@@ -92,6 +94,7 @@ void Filter::Apply(const Term& term, const Split& split, Selection& selection) c
   if (!split.counts.empty()) {
     split.counts[term.number].rows_tested += rows_in;
     split.counts[term.number].rows_passed += selection.count();
+    split.counts[term.number].rows_decoded += split.reads.values_decoded_to_test() - decoded_before;
   }
 }
 
@@ -154,7 +157,7 @@ Bitmap Filter::Test(const Term& term, const Split& split, const Rows& rows) cons
 
   std::vector<Array> values;
   for (const size_t index : term.inputs) values.push_back(split.inputs.Read(index, rows, reads));
-  if (!split.counts.empty()) split.counts[term.number].rows_decoded += rows.size();
+  reads.CountDecodedToTest(rows.size());
   if (condition.kind == Kind::kPredicate) {
     Evaluate(condition.predicate, values[0], passed, reads.memory());
   } else {

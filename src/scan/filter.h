@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "base/function_ref.h"
 #include "expr/condition.h"
 #include "scan/inputs.h"
 #include "scan/row_set.h"
@@ -54,6 +55,7 @@ class Filter {
     const OpenInputs& inputs;
     std::span<const Verdict> verdicts;
     ReadSet& reads;
+    FunctionRef<void()> check_stop;
     std::span<TermCounts> counts;  // Empty unless they are wanted.
   };
   // Keeps the selected rows that pass.

@@ -24,6 +24,29 @@ class FieldFinder {
   std::unordered_map<std::string_view, size_t> positions_;
 };
 
+// Convert pairs the fields of structs by position, which must not rename them. A map's key and
+// value go by any names.
+bool SameFieldNames(const Type& a, const Type& b, bool are_entries = false) {
+  const bool named = a.id == TypeId::kStruct && b.id == TypeId::kStruct && !are_entries;
+  for (size_t i = 0; i < std::min(a.children.size(), b.children.size()); ++i) {
+    if (named && a.children[i].name != b.children[i].name) return false;
+    const bool of_maps = a.id == TypeId::kMap && b.id == TypeId::kMap;
+    if (!SameFieldNames(*a.children[i].type, *b.children[i].type, of_maps)) return false;
+  }
+  return true;
+}
+
+void CheckNamesAreKnown(const Type& layouts, const Type& outputs, const Type& source) {
+  if (layouts.children.empty()) return;
+  const FieldFinder in_outputs(outputs);
+  const FieldFinder in_source(source);
+  for (const Field& field : layouts.children) {
+    if (!in_outputs.Find(field.name) && !in_source.Find(field.name)) {
+      throw InvalidArgumentError("schema: there is no column '{}'", field.name);
+    }
+  }
+}
+
 // An output column before its layout is settled: a field of the source, or else a program.
 struct Wanted {
   Field field;
@@ -68,7 +91,8 @@ Projection::Projection(const ScanOptions& options, const Schema& source, InputLi
     Output& output = outputs_.emplace_back(Output{.program = std::move(column.program)});
     if (const auto position = layout_finder.Find(column.field.name)) {
       const Field& asked = layouts.children[*position];
-      if (!CanConvert(*column.field.type, *asked.type)) {
+      if (!CanConvert(*column.field.type, *asked.type) ||
+          !SameFieldNames(*PlainType(column.field.type), *PlainType(asked.type))) {
         throw InvalidArgumentError("schema: column '{}' is {}, which cannot be read as {}",
                                    asked.name, ToString(*column.field.type), ToString(*asked.type));
       }
@@ -86,15 +110,18 @@ Projection::Projection(const ScanOptions& options, const Schema& source, InputLi
   const bool has_metadata = options.schema && !options.schema->metadata.empty();
   schema_ =
       MakeSchema(std::move(fields), has_metadata ? options.schema->metadata : source.metadata);
+  CheckNamesAreKnown(layouts, *schema_.type, *source.type);
   inputs_.resize(input_count);
   std::iota(inputs_.begin(), inputs_.end(), 0);
 }
 
-Array Projection::Assemble(std::span<const Array> values, uint64_t length, Memory& memory) const {
+Array Projection::Assemble(std::span<const Array> values, uint64_t length, Memory& memory,
+                           FunctionRef<void()> check_stop) const {
   Array batch{.type = schema_.type, .length = length};
   batch.children.reserve(outputs_.size());
   for (const Output& output : outputs_) {
     const Field& field = schema_.type->children[batch.children.size()];
+    if (output.program) check_stop();
     WithErrorContext(
         [&] { return Format("column '{}'", field.name); },
         [&] {

@@ -3,6 +3,7 @@
 
 #include <vector>
 
+#include "base/function_ref.h"
 #include "scan/inputs.h"
 #include "scan/scanner.h"
 
@@ -20,7 +21,8 @@ class Projection {
   const ProgramPtr& program(size_t column) const { return outputs_[column].program; }
 
   // Makes a batch from `length` rows of each of inputs().
-  Array Assemble(std::span<const Array> values, uint64_t length, Memory& memory) const;
+  Array Assemble(std::span<const Array> values, uint64_t length, Memory& memory,
+                 FunctionRef<void()> check_stop) const;
 
  private:
   struct Output {

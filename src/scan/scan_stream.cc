@@ -40,16 +40,18 @@ uint64_t GuessRowSize(const Type& type) {
 ScanStream::ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& run, Yield yield,
                        ScanCounts* counts)
     : plan_(std::move(plan)),
-      stop_(run.stop ? run.stop : std::make_shared<StopToken>()),
+      host_stop_(run.stop),
+      stop_([this] { PollHost(); }),
       yield_(yield),
       counts_(counts),
       range_(plan_->RangeOf(run)),
-      max_window_(WindowFor(*plan_, run, yield)),
-      window_(max_window_),
+      full_window_(WindowFor(*plan_, run, yield)),
+      max_window_(full_window_),
       max_piece_rows_(kMaxPieceRows),
+      window_(full_window_),
       row_size_(yield != Yield::kCounts ? GuessRowSize(*schema().type) + 1 : 1),
       rows_to_return_(plan_->options().limit.value_or(kNoLimit)),
-      results_(plan_->context(), *stop_, plan_->ThreadsOf(run)) {
+      results_(plan_->context(), stop_, plan_->ThreadsOf(run)) {
   if (plan_->filter() != nullptr) {
     rows_to_skip_ = plan_->options().offset;
     if (plan_->options().limit) window_ = 1;  // The first split may be enough.
@@ -105,10 +107,6 @@ std::optional<ScanStream::Piece> ScanStream::NextPiece() {
   return piece;
 }
 
-uint64_t ScanStream::MostRowsNeeded() const {
-  return rows_to_skip_ + std::min(rows_to_return_, kNoLimit - rows_to_skip_);
-}
-
 void ScanStream::Admit() {
   while (in_flight_.size() < window_) {
     const std::optional<Piece> piece = NextPiece();
@@ -117,36 +115,64 @@ void ScanStream::Admit() {
   }
   if (in_flight_.size() == 1) return;  // It is not worth waking a worker for.
   while (results_.size() < in_flight_.size()) {
-    results_.Push([this, piece = in_flight_[results_.size()], most_rows = MostRowsNeeded()] {
+    results_.Push([this, piece = in_flight_[results_.size()], most_rows = RowsToProject()] {
       return Read(piece, most_rows);
     });
   }
 }
 
-Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
-  Memory& memory = plan_->context().memory();
-  const OpenInputs& inputs = piece.fragment->inputs;
-  ReadSet reads(memory, Reuse::kSoon);
-  Selection selection(piece.rows, memory);
+void ScanStream::CheckStop() const {
+  if (std::this_thread::get_id() == consumer_) return stop_.Poll();
+  stop_.ThrowIfStopped();
+  if (host_stop_) host_stop_->ThrowIfStopped();
+}
+
+// What the host throws ends the stream, even if it was thrown inside some later piece's task.
+void ScanStream::PollHost() {
+  try {
+    if (host_stop_) host_stop_->Poll();
+  } catch (...) {
+    if (!error_) error_ = std::current_exception();
+    stop_.RequestStop();
+    throw;
+  }
+}
+
+void ScanStream::Abandon() {
+  stop_.RequestStop();
+  results_.Clear();
+}
+
+Selection ScanStream::Select(const Piece& piece, ReadSet& reads) const {
+  Selection selection(piece.rows, reads.memory());
   if (const Filter* filter = plan_->filter()) {
-    filter->Apply({inputs, piece.fragment->verdicts, reads,
+    const auto check_stop = [this] { CheckStop(); };
+    filter->Apply({piece.fragment->inputs, piece.fragment->verdicts, reads, check_stop,
                    counts_ != nullptr ? std::span(counts_->terms) : std::span<TermCounts>()},
                   selection);
     reads.set_holding(false);
   }
+  return selection;
+}
 
-  Array batch{.length = std::min(selection.count(), most_rows)};
-  if (yield_ != Yield::kCounts && batch.length != 0) {
+// With no rows to project, the result has only a length: that of all the rows that pass.
+Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
+  Memory& memory = plan_->context().memory();
+  ReadSet reads(memory, Reuse::kSoon);
+  Selection selection = Select(piece, reads);
+  Array batch{.length = selection.count()};
+  if (most_rows != 0 && batch.length != 0) {
+    const OpenInputs& inputs = piece.fragment->inputs;
     const Projection& projection = plan_->projection();
-    const Rows rows = selection.rows().Slice(0, batch.length);
+    const Rows rows = selection.rows().Slice(0, std::min(batch.length, most_rows));
     inputs.Fetch(projection.inputs(), rows, reads);
     std::vector<Array> values;
     values.reserve(projection.inputs().size());
     for (const size_t index : projection.inputs()) {
-      stop_->ThrowIfStopped();
+      CheckStop();
       values.push_back(inputs.Read(index, rows, reads));
     }
-    batch = projection.Assemble(values, rows.size(), memory);
+    batch = projection.Assemble(values, rows.size(), memory, [this] { CheckStop(); });
   }
   if (counts_ != nullptr) {
     ++counts_->splits;
@@ -156,19 +182,44 @@ Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
   return batch;
 }
 
+// Pieces are only counted until the offset has been passed.
+uint64_t ScanStream::RowsToProject() const {
+  return yield_ == Yield::kCounts || rows_to_skip_ != 0 ? 0 : rows_to_return_;
+}
+
+Array ScanStream::AwaitOldest() {
+  stop_.Poll();
+  return results_.empty() ? Read(in_flight_[0], RowsToProject()) : results_.Pop();
+}
+
+// Moves the oldest piece's start up to the first row that is wanted, if it holds that row.
+void ScanStream::SkipWithinOldest(uint64_t passing_rows) {
+  if (passing_rows > rows_to_skip_) {
+    ReadSet reads(plan_->context().memory(), Reuse::kSoon);
+    in_flight_[0].rows.begin = Select(in_flight_[0], reads).rows()[rows_to_skip_];
+  } else {
+    in_flight_.pop_front();
+  }
+  rows_to_skip_ -= std::min(rows_to_skip_, passing_rows);
+  if (rows_to_skip_ == 0) results_.Clear();  // Those were counts.
+}
+
 std::optional<Array> ScanStream::NextResult() {
   for (Admit(); !in_flight_.empty(); Admit()) {
     try {
-      stop_->Poll();
-      Array result = results_.empty() ? Read(in_flight_[0], MostRowsNeeded()) : results_.Pop();
-      const uint64_t scanned = in_flight_.front().rows.size();
-      in_flight_.pop_front();
-      window_ = std::min(window_ + 1, max_window_);
-      if (result.length == scanned && yield_ != Yield::kCounts)
+      Array result = AwaitOldest();
+      Advance();
+      if (rows_to_skip_ != 0) {
+        SkipWithinOldest(result.length);
+        continue;
+      }
+      if (const uint64_t scanned = in_flight_[0].rows.size(); result.length == scanned) {
         row_size_ = result.size_bytes() / scanned + 1;
+      }
+      in_flight_.pop_front();
       return result;
     } catch (const LimitError&) {
-      if (in_flight_.size() == 1 && in_flight_[0].rows.size() == 1) throw;
+      if (error_ || (in_flight_.size() == 1 && in_flight_[0].rows.size() == 1)) throw;
       Retreat();
     }
   }
@@ -176,33 +227,40 @@ std::optional<Array> ScanStream::NextResult() {
 }
 
 void ScanStream::Retreat() {
+  results_.Clear();
   if (in_flight_.size() == 1) max_piece_rows_ = in_flight_[0].rows.size() / 2;
   max_window_ = std::max<size_t>(1, in_flight_.size() / 2);
   window_ = 1;
+  successes_ = 0;
   postponed_.insert(postponed_.begin(), in_flight_.begin(), in_flight_.end());
   in_flight_.clear();
 }
 
+void ScanStream::Advance() {
+  constexpr size_t kSuccessesToGrow = 4;
+  if (++successes_ % kSuccessesToGrow == 0) {
+    max_piece_rows_ = std::min(2 * max_piece_rows_, kMaxPieceRows);
+    max_window_ = std::min(max_window_ + 1, full_window_);
+  }
+  window_ = std::min(window_ + 1, max_window_);
+}
+
 std::optional<Array> ScanStream::NextBatch() {
-  while (rows_to_return_ != 0 && result_returned_ == result_.length) {
+  while (result_returned_ == result_.length) {
     std::optional<Array> result = NextResult();
     if (!result) return std::nullopt;
     result_ = *std::move(result);
-    result_returned_ = std::min(rows_to_skip_, result_.length);
-    rows_to_skip_ -= result_returned_;
+    result_returned_ = 0;
   }
-  if (rows_to_return_ == 0) return std::nullopt;
-
-  const uint64_t first = result_returned_;
-  const uint64_t batch_size =
-      yield_ != Yield::kCounts ? plan_->options().batch_size.value_or(kNoLimit) : kNoLimit;
-  const uint64_t count = std::min({result_.length - first, rows_to_return_, batch_size});
-  Array batch = yield_ != Yield::kCounts ? Slice(result_, first, count, plan_->context().memory())
-                                         : Array{.length = count};
+  const bool has_rows = yield_ != Yield::kCounts;
+  const uint64_t batch_size = has_rows ? plan_->options().batch_size.value_or(kNoLimit) : kNoLimit;
+  const uint64_t count = std::min({result_.length - result_returned_, rows_to_return_, batch_size});
+  Array batch = has_rows ? Slice(result_, result_returned_, count, plan_->context().memory())
+                         : Array{.length = count};
   result_returned_ += count;
   rows_to_return_ -= count;
-  if (rows_to_return_ == 0) results_.Clear();
-  if (result_returned_ == result_.length) {
+  if (rows_to_return_ == 0) Abandon();
+  if (rows_to_return_ == 0 || result_returned_ == result_.length) {
     result_ = {};
     result_returned_ = 0;
   }
@@ -211,14 +269,17 @@ std::optional<Array> ScanStream::NextBatch() {
 
 std::optional<Array> ScanStream::Next() {
   if (error_) std::rethrow_exception(error_);
+  if (rows_to_return_ == 0) return std::nullopt;
+  consumer_ = std::this_thread::get_id();
   try {
-    stop_->Poll();
-    return NextBatch();
+    stop_.Poll();
+    std::optional<Array> batch = NextBatch();
+    if (!error_) return batch;
   } catch (...) {
-    error_ = std::current_exception();
-    results_.Clear();
-    throw;
+    if (!error_) error_ = std::current_exception();
   }
+  Abandon();
+  std::rethrow_exception(error_);
 }
 
 }  // namespace wimble

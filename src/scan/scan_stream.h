@@ -3,6 +3,7 @@
 
 #include <deque>
 #include <memory>
+#include <thread>
 
 #include "base/task_queue.h"
 #include "scan/scan_plan.h"
@@ -32,6 +33,7 @@ class ScanStream final : public BatchReader {
   // `counts` may be null.
   ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& run, Yield yield,
              ScanCounts* counts = nullptr);
+  ~ScanStream() override { Abandon(); }
 
   const Schema& schema() const override { return plan_->projection().schema(); }
   std::optional<Array> Next() override;
@@ -45,15 +47,27 @@ class ScanStream final : public BatchReader {
 
   std::optional<Piece> NextCandidate();
   std::optional<Piece> NextPiece();
-  uint64_t MostRowsNeeded() const;
   void Admit();
+
+  void CheckStop() const;
+  void PollHost();
+  void Abandon();
+
+  Selection Select(const Piece& piece, ReadSet& reads) const;
   Array Read(const Piece& piece, uint64_t most_rows) const;
+  uint64_t RowsToProject() const;
+
+  Array AwaitOldest();
+  void SkipWithinOldest(uint64_t passing_rows);
   std::optional<Array> NextResult();
   void Retreat();
+  void Advance();
   std::optional<Array> NextBatch();
 
   std::shared_ptr<const ScanPlan> plan_;
-  std::shared_ptr<const StopToken> stop_;
+  std::shared_ptr<const StopToken> host_stop_;  // May be null.
+  StopToken stop_;  // Passes on the host's, and also stops the tasks when they are not wanted.
+  std::atomic<std::thread::id> consumer_;
   Yield yield_;
   ScanCounts* counts_;
 
@@ -66,9 +80,11 @@ class ScanStream final : public BatchReader {
   std::deque<Piece> postponed_;
 
   // How much may be in flight.
-  size_t max_window_;
-  size_t window_;
+  size_t full_window_;
+  size_t max_window_;  // This and the next shrink when memory is short, and then grow again.
   uint64_t max_piece_rows_;
+  size_t window_;
+  size_t successes_ = 0;
   uint64_t row_size_;  // In bytes, estimated.
 
   // What the consumer is still owed.

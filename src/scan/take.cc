@@ -53,8 +53,9 @@ class Taker {
       for (const size_t input : own)
         pieces[input * parts_.size() + part] = fragment.Read(input, rows, reads);
     });
+    const auto poll = [&] { stop_.Poll(); };
     if (parts_.size() == 1 && picks_.empty())
-      return plan_.projection().Assemble(pieces, length_, memory_);
+      return plan_.projection().Assemble(pieces, length_, memory_, poll);
 
     std::vector<Array> values(inputs_.size());
     ParallelFor(plan_.context(), stop_, threads_, values.size(), [&](size_t input) {
@@ -63,7 +64,7 @@ class Taker {
       std::fill(own.begin(), own.end(), Array());
       if (!picks_.empty()) values[input] = Take(values[input], picks_, memory_);
     });
-    return plan_.projection().Assemble(values, length_, memory_);
+    return plan_.projection().Assemble(values, length_, memory_, poll);
   }
 
  private:
