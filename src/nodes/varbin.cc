@@ -13,10 +13,19 @@ VarBinNode::VarBinNode(const DType& dtype, StoredBuffer text, NodePtr offsets, N
       validity_(std::move(validity)) {}
 
 void VarBinNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const {
-  const Vec<RowRange> extents = ReadExtents(reads, *offsets_, rows, text_.size());
   TextOffsets offsets(reads.memory(), rows.size());
-  offsets.Add(rows.size(), [&](size_t i) { return extents[i].size(); });
-  const Buffer text = JoinExtents(reads, text_, extents);
+  Buffer text;
+  if (rows.is_range()) {
+    const Vec<uint64_t> stored = ReadOffsets(reads, *offsets_, rows.bounds(), text_.size());
+    const ByteRange all{stored[0], stored.back() - stored[0]};
+    uint32_t* ends = offsets.Extend(rows.size(), all.size);
+    for (size_t i = 1; i < stored.size(); ++i) ends[i - 1] = stored[i] - all.offset;
+    text = text_.Get(reads, all);
+  } else {
+    const Vec<RowRange> extents = ReadExtents(reads, *offsets_, rows, text_.size());
+    offsets.Add(rows.size(), [&](size_t i) { return extents[i].size(); });
+    text = JoinExtents(reads, text_, extents);
+  }
   if (!validity_) return AppendText(text, offsets, out);
 
   const Bitmap valid = ReadBits(reads, *validity_, rows);
@@ -25,8 +34,8 @@ void VarBinNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const {
     strings.AppendJoined(text, offsets.offsets());
   } else {
     for (size_t i = 0; i < rows.size(); ++i) {
-      const Bytes value =
-          text.bytes().subspan(offsets.offsets()[i], valid[i] ? extents[i].size() : 0);
+      const uint32_t* edges = &offsets.offsets()[i];
+      const Bytes value = text.bytes().subspan(edges[0], valid[i] ? edges[1] - edges[0] : 0);
       if (!IsUtf8(value)) throw CorruptError("a string is not UTF-8");
       strings.AppendString(AsText(value));
     }

@@ -108,17 +108,17 @@ class ConstantPage final : public PageNode {
  private:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
     value_->Read(reads, rows, out);
-    out.ApplyValidity(ReadValidity(rows, reads.memory()));
+    out.ApplyValidity(LeafValidity(rows, reads.memory()));
   }
 
   bool TestEncoded(ReadSet& reads, const Predicate& predicate, const Rows& rows,
                    Bitmap& out) const override {
     value_->Test(reads, predicate, rows, out);
-    ApplyNulls(predicate, ReadValidity(rows, reads.memory()), out);
+    ApplyNulls(predicate, LeafValidity(rows, reads.memory()), out);
     return true;
   }
 
-  Validity ReadValidity(const Rows& rows, Memory& memory) const {
+  Validity LeafValidity(const Rows& rows, Memory& memory) const {
     Validity valid;
     if (definition_) definition_->values.TestForZero(rows, valid.emplace(memory));
     return valid;

@@ -56,6 +56,8 @@ class Layers {
   uint16_t max_definition() const { return max_definition_; }
   // The greatest definition of an entry that has a value slot.
   uint16_t max_visible() const { return layers_[0].reach; }
+  // The greatest definition at which a struct of the layer is valid.
+  uint16_t max_valid(size_t layer) const { return layers_[layer].inner_codes; }
   // Whether the page has a code for a null item of the layer: its own, or an enclosing struct's.
   bool MayBeNull(size_t layer) const;
 

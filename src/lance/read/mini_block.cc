@@ -126,6 +126,15 @@ class FlatPage final : public PageNode {
     if (values != nullptr) values_->Read(reads, rows, *values);
   }
 
+  void ReadValidity(ReadSet& reads, const Rows& rows, size_t layer, Bitmap& out) const override {
+    if (!definition_) return out.AppendSame(true, rows.size());
+    const Predicate is_valid{MakeType(TypeId::kUInt16), IntegerRange{0, layers().max_valid(layer)}};
+    chunks_->ForEach(reads, chunks_->slots(), rows, [&](const Chunk& chunk, const Rows& own) {
+      FixedValues::InBlock(*definition_, chunk.definition, chunk.slots.size(), reads.memory())
+          .Test(is_valid, kNumberTypeOf<uint16_t>, own.Minus(chunk.slots.begin), out);
+    });
+  }
+
  private:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
     values_->Read(reads, rows, out);

@@ -31,6 +31,12 @@ Levels PageNode::ReadLeaf(ReadSet& reads, const Rows& rows, Builder& out) const 
   return levels;
 }
 
+void PageNode::ReadValidity(ReadSet& reads, const Rows& rows, size_t layer, Bitmap& out) const {
+  Levels levels(reads.memory());
+  ReadEntries(reads, rows, levels, nullptr);
+  out.Append(layers_.ValidityOf(layer, levels));
+}
+
 nodes::StoredBuffer PageSource::BufferAt(size_t index) const {
   if (index >= page.buffers.size()) throw CorruptError("a page has too few buffers");
   return {file, page.buffers[index]};

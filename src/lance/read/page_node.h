@@ -25,6 +25,9 @@ class PageNode : public nodes::Node {
   // Appends the leaf's values with their nulls, and returns the rows' levels.
   Levels ReadLeaf(ReadSet& reads, const Rows& rows, Builder& out) const;
 
+  // Appends whether each row is valid at a layer that lies outside any list.
+  virtual void ReadValidity(ReadSet& reads, const Rows& rows, size_t layer, Bitmap& out) const;
+
  protected:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override {
     ReadLeaf(reads, rows, out);

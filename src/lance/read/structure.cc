@@ -70,9 +70,7 @@ class PresenceNode final : public nodes::Node {
     const nodes::RowList firsts = Spread(rows, stride, 1, reads.memory());
     leaf_->ForEachPage(reads, firsts.rows(), [&](const PageNode& page, const Rows& own) {
       if (!page.layers().MayBeNull(layer_)) return valid.AppendSame(true, own.size());
-      Levels levels(reads.memory());
-      page.ReadEntries(reads, own, levels, nullptr);
-      valid.Append(page.layers().ValidityOf(layer_, levels));
+      page.ReadValidity(reads, own, layer_, valid);
     });
   }
 
