@@ -1,7 +1,7 @@
-"""Measures Wimble beside vortex-data and Parquet, and prints each ratio against its goal.
+"""Measures Wimble beside vortex-data, pylance and Parquet, and prints each ratio by its goal.
 
 Wimble runs at its defaults, and the others in their fastest way. Each side has a process of its
-own; they take turns, and the median counts. Reads use one file, which vortex-data wrote, and scans
+own; they take turns, and the median counts. Reads use one file, which the original wrote, and scans
 include opening it. The run fails if any side gives a wrong row.
 """
 
@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import argparse
 import functools
+import itertools
 import statistics
 import subprocess
 import sys
@@ -18,32 +19,49 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sides import Parquet, Side, VortexData, Wimble
+from sides import Parquet, Pylance, Side, VortexData, Wimble
 from tables import LINEITEM, TABLES, Query, Table, load, make
 from timing import Effort, Timing, compare, first_calls
 from workers import Job
 
 ROOT = Path(__file__).resolve().parents[1]
-SIDES = {"Wimble": Wimble, "vortex-data": VortexData, "Parquet": Parquet}
+
+
+class Format(NamedTuple):
+    name: str
+    original_name: str
+    original: type[Side]
+    mean_size_goals: tuple[float, float | None]  # Ours over the original's: default, and compact.
+
+    def wimble(self, *, durable: bool = False) -> Callable[[], Side]:
+        return functools.partial(Wimble, self.original.suffix, durable=durable)
+
+
+FORMATS = {
+    "vortex": Format("vortex", "vortex-data", VortexData, (1.00, 1.05)),
+    "lance": Format("lance", "pylance", Pylance, (0.90, None)),
+}
+WORST_SIZE_GOAL = 1.25
 
 
 class Workload(NamedTuple):
     title: str
-    goal: float  # The original's time over ours.
+    goals: dict[str, float]  # The original's time over ours, by format.
     kind: str
     count: int = 0
 
 
 WORKLOADS = {
-    "scan": Workload("Scan into one table", 2, "scan"),
-    "stream": Workload("Stream every batch", 3, "stream"),
-    "range": Workload("Filter by ranges", 3, "scan"),
-    "text": Workload("Filter by text", 3, "scan"),
-    "key": Workload("Filter by one key", 3, "scan"),
-    "take1": Workload("Take 1 row", 5, "take", 1),
-    "take1000": Workload("Take 1,000 rows", 3, "take", 1000),
-    "write": Workload("Write", 2, "write"),
+    "scan": Workload("Scan into one table", {"vortex": 2, "lance": 3}, "scan"),
+    "stream": Workload("Stream every batch", {"vortex": 3, "lance": 3}, "stream"),
+    "range": Workload("Filter by ranges", {"vortex": 3, "lance": 5}, "scan"),
+    "text": Workload("Filter by text", {"vortex": 3, "lance": 5}, "scan"),
+    "key": Workload("Filter by one key", {"vortex": 3, "lance": 5}, "scan"),
+    "take1": Workload("Take 1 row", {"vortex": 5, "lance": 10}, "take", 1),
+    "take1000": Workload("Take 1,000 rows", {"vortex": 3, "lance": 5}, "take", 1000),
+    "write": Workload("Write", {"vortex": 2, "lance": 2}, "write"),
 }
+OWN_LANCE_KEY_GOAL = 20  # Our Lance files have zone maps, where pylance's have none.
 FIRST_CALLS = ("scan", "range", "take1")
 OTHERS = ("first", "threads", "memory", "size")
 
@@ -87,9 +105,6 @@ class Harness:
         self._options = options
         self._folder = options.data / f"scale-{options.scale:g}"
         self._effort = Effort(options.turns, options.seconds)
-        self._sides = {
-            name: side for name, side in SIDES.items() if name != "Parquet" or options.parquet
-        }
         self._made: set[str] = set()
 
     def _make(self, name: str, write: Callable[[Path], object]) -> Path:
@@ -103,7 +118,7 @@ class Harness:
             f"{table.name}-{times}x.parquet", lambda path: table.generate(path, scale)
         )
 
-    def _files(self, name: str, read: Callable[[], pa.Table]) -> Path:
+    def _files(self, name: str, format_: Format, read: Callable[[], pa.Table]) -> Path:
         """Writes the rows for each side, and returns the path of their Arrow file."""
         rows = functools.cache(read)
 
@@ -111,19 +126,26 @@ class Harness:
             with pa.ipc.new_file(path, rows().schema) as writer:
                 writer.write_table(rows())
 
-        self._make(f"{name}.vortex", lambda path: VortexData().write(rows(), path))
+        original = format_.original
+        self._make(name + original.suffix, lambda path: original().write_input(rows(), path))
         self._make(f"{name}.parquet", lambda path: Parquet().write(rows(), path))
         return self._make(f"{name}.arrow", write_arrow)
 
-    def times(self, table: Table, names: list[str], with_first_calls: bool) -> None:
-        rows = self._files(table.name, lambda: load(self._generated(table)))
-        title = f"{table.name}, {Job('scan', rows).table().num_rows:,} rows"
-        report = Report(title, "Workload", "Wimble", "vortex-data", "Parquet", "Ratio", "Goal")
+    def times(
+        self, format_: Format, table: Table, names: list[str], with_first_calls: bool
+    ) -> None:
+        rows = self._files(table.name, format_, lambda: load(self._generated(table)))
+        original = format_.original_name
+        sides = {"Wimble": format_.wimble(), original: format_.original}
+        if self._options.parquet:
+            sides["Parquet"] = Parquet
+        title = f"{table.name} as {format_.name}, {Job('scan', rows).table().num_rows:,} rows"
+        report = Report(title, "Workload", "Wimble", original, "Parquet", "Ratio", "Goal")
         notes = []
 
         def show(title: str, timings: dict[str, Timing], goal: float | None = None) -> None:
-            ratio = timings["vortex-data"].seconds / timings["Wimble"].seconds
-            cells = [milliseconds(timings.get(name)) for name in SIDES]
+            ratio = timings[original].seconds / timings["Wimble"].seconds
+            cells = [milliseconds(timings.get(name)) for name in ("Wimble", original, "Parquet")]
             report.row(
                 title, *cells, f"{ratio:.2f}x", verdict(f"{goal}x", ratio >= goal) if goal else ""
             )
@@ -131,26 +153,36 @@ class Harness:
         for name in names:
             workload = WORKLOADS[name]
             job = Job(workload.kind, rows, table.queries.get(name, Query()), workload.count)
-            durable = (
-                {"durable": functools.partial(Wimble, durable=True)} if name == "write" else {}
-            )
-            timings = compare(self._sides | durable, job, self._effort)
-            if (
-                name != "write"
-                and timings["Wimble"].schema.types != timings["vortex-data"].schema.types
-            ):
-                raise SystemExit(f"Wimble and vortex-data gave different types for {job}")
-            show(workload.title, timings, workload.goal)
-            if durable:
+            variants = {}
+            if name == "write":
+                variants["durable"] = format_.wimble(durable=True)
+            if name == "key" and format_.name == "lance":
+                variants["own"] = self._reader_of_own_file(job)
+            timings = compare(sides | variants, job, self._effort)
+            if name != "write" and timings["Wimble"].schema.types != timings[original].schema.types:
+                raise SystemExit(f"Wimble and {original} gave different types for {job}")
+            show(workload.title, timings, workload.goals[format_.name])
+            if "durable" in variants:
                 show("  and sync (Wimble only)", timings | {"Wimble": timings["durable"]})
+            if "own" in variants:
+                show(
+                    "  in Wimble's own file",
+                    timings | {"Wimble": timings["own"]},
+                    OWN_LANCE_KEY_GOAL,
+                )
             if with_first_calls and name in FIRST_CALLS:
-                show("  first call in a process", first_calls(self._sides, job, timings))
+                show("  first call in a process", first_calls(sides, job, timings))
             ways = [f"{side} with {timing.way}" for side, timing in timings.items() if timing.way]
             notes.append(f"- {workload.title}: {'; '.join(ways)}")
         print("\nThe fastest ways:\n", *notes, sep="\n")
 
+    def _reader_of_own_file(self, job: Job) -> Callable[[], Side]:
+        side = functools.partial(Wimble, ".wimble.lance")
+        self._make(f"{job.rows.stem}.wimble.lance", lambda path: side().write(job.table(), path))
+        return side
+
     def threads(self) -> None:
-        rows = self._files("one-chunk", one_chunk_table)
+        rows = self._files("one-chunk", FORMATS["vortex"], one_chunk_table)
         sides = {f"{count}": functools.partial(Wimble, threads=count) for count in (1, 2)}
         one, two = compare(sides, Job("scan", rows), self._effort).values()
         ratio = one.seconds / two.seconds
@@ -186,7 +218,7 @@ class Harness:
         if not real:
             print("The real tables are left out: ../shared/data/real is absent.", file=sys.stderr)
 
-    def sizes(self, tables: list[Table]) -> None:
+    def sizes(self, format_: Format, tables: list[Table]) -> None:
         def size(side: Side, table: pa.Table, compact: bool = False) -> int:
             path = self._folder / f"sized{side.suffix}"
             side.write(table, path, compact=compact)
@@ -194,9 +226,10 @@ class Harness:
             path.unlink()
             return size_bytes
 
-        ours, theirs, parquet = Wimble(), VortexData(), Parquet()
-        headings = "Wimble", "vortex-data", "Ratio", "Wimble compact", "Their compact", "Ratio"
-        report = Report("Size in kB", "Table", *headings, "Parquet")
+        ours, theirs, parquet = format_.wimble()(), format_.original(), Parquet()
+        plain = "Wimble", format_.original_name, "Ratio"
+        compacted = "Wimble compact", "Their compact", "Ratio"
+        report = Report(f"Size as {format_.name}, in kB", "Table", *plain, *compacted, "Parquet")
         ratios: dict[bool, list[float]] = {False: [], True: []}
         for name, table in self._tables_to_size(tables):
             cells = []
@@ -206,13 +239,14 @@ class Harness:
                 cells += [f"{mine / 1000:,.0f}", f"{other / 1000:,.0f}", f"{mine / other:.3f}"]
             report.row(name, *cells, f"{size(parquet, table) / 1000:,.0f}")
         summaries = (
-            ("Geometric mean", statistics.geometric_mean, (1.00, 1.05)),
-            ("Worst", max, (1.25, 1.25)),
+            ("Geometric mean", statistics.geometric_mean, format_.mean_size_goals),
+            ("Worst", max, [goal and WORST_SIZE_GOAL for goal in format_.mean_size_goals]),
         )
         for title, summarize, goals in summaries:
             cells = []
             for value, goal in zip(map(summarize, ratios.values()), goals, strict=True):
-                cells += ["", verdict(f"{goal:.2f}", value <= goal), f"{value:.3f}"]
+                judged = verdict(f"{goal:.2f}", value <= goal) if goal else ""
+                cells += ["", judged, f"{value:.3f}"]
             report.row(title, *cells, "")
 
 
@@ -229,6 +263,7 @@ def parse_options() -> argparse.Namespace:
     everything = [*WORKLOADS, *OTHERS]
     add = parser.add_argument
     add("--only", nargs="+", choices=everything, default=everything, help="what to measure")
+    add("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
     add("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     add("--scale", type=float, default=1, help="1 gives 6 million line items and 3 million events")
     add(
@@ -249,14 +284,15 @@ def main() -> None:
     timed = [name for name in WORKLOADS if name in options.only]
     if with_first_calls and not set(timed) & set(FIRST_CALLS):
         timed += FIRST_CALLS
-    for table in tables if timed else ():
-        harness.times(table, timed, with_first_calls)
+    formats = [FORMATS[name] for name in options.formats]
+    for format_, table in itertools.product(formats, tables if timed else ()):
+        harness.times(format_, table, timed, with_first_calls)
     if "threads" in options.only:
         harness.threads()
     if "memory" in options.only:
         harness.memory()
-    if "size" in options.only:
-        harness.sizes(tables)
+    for format_ in formats if "size" in options.only else ():
+        harness.sizes(format_, tables)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from __future__ import annotations
 import functools
 import itertools
 import operator
+import shutil
 from collections.abc import Callable, Iterable
 from datetime import date, datetime
 from pathlib import Path
@@ -66,6 +67,10 @@ class Side:
     def write(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
         raise NotImplementedError
 
+    def write_input(self, table: pa.Table, path: Path) -> None:
+        """Writes the file that reads are timed on."""
+        self.write(table, path)
+
     def write_ways(self, table: pa.Table, path: Path) -> Ways:
         return {"": lambda: lambda: self.write(table, path)}
 
@@ -76,12 +81,13 @@ class Side:
 class Wimble(Side):
     """Always at its defaults."""
 
-    suffix = ".vortex"
-
-    def __init__(self, *, threads: int | None = None, durable: bool = False) -> None:
+    def __init__(
+        self, suffix: str = ".vortex", *, threads: int | None = None, durable: bool = False
+    ) -> None:
         import wimble
 
         wimble.configure(threads=threads)
+        self.suffix = suffix
         self._wimble = wimble
         self._durable = durable
 
@@ -187,6 +193,85 @@ class VortexData(Side):
 
     def read(self, path: Path) -> pa.Table:
         return self._vortex.open(str(path)).to_arrow().read_all()
+
+
+class Pylance(Side):
+    """Its file reader cannot filter, so each input is also the one data file of a table."""
+
+    suffix = ".lance"
+    BATCH_SIZES = (8192, 65_536)
+
+    def __init__(self) -> None:
+        import lance
+        import lance.file
+
+        self._lance = lance
+
+    def _table_of(self, path: Path) -> Path:
+        return path.with_name(f"{path.stem.removeprefix('partial-')}-table")
+
+    def _at_every_size(self, **apis: Callable[[int], Any]) -> Ways:
+        def set_up(api: Callable[[int], Any], size: int) -> Call:
+            return lambda: api(size)
+
+        return {
+            f"{name}, batches of {size}": functools.partial(set_up, api, size)
+            for (name, api), size in itertools.product(apis.items(), self.BATCH_SIZES)
+        }
+
+    def _read_all(self, path: Path, size: int) -> Any:
+        return self._lance.file.LanceFileReader(str(path)).read_all(batch_size=size)
+
+    def scan(self, path: Path, query: Query, schema: pa.Schema) -> Ways:
+        def dataset(size: int) -> pa.Table:
+            opened = self._lance.dataset(self._table_of(path))
+            return opened.to_table(query.columns, sql_of(query), batch_size=size)
+
+        if query.terms:
+            return self._at_every_size(dataset=dataset)
+        return self._at_every_size(
+            dataset=dataset, file=lambda size: self._read_all(path, size).to_table()
+        )
+
+    def stream(self, path: Path) -> Ways:
+        table = self._table_of(path)
+        return self._at_every_size(
+            dataset=lambda size: self._lance.dataset(table).to_batches(batch_size=size),
+            file=lambda size: self._read_all(path, size).to_batches(),
+        )
+
+    def take(self, path: Path, count: int) -> Ways:
+        def file() -> Call:
+            reader = self._lance.file.LanceFileReader(str(path))
+            return lambda rows: reader.take_rows(rows).to_table()
+
+        return {"dataset": lambda: self._lance.dataset(self._table_of(path)).take, "file": file}
+
+    def write(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
+        if compact:
+            keys = ("lance-encoding:compression", "lance-encoding:dict-values-compression")
+            fields = [field.with_metadata(dict.fromkeys(keys, "zstd")) for field in table.schema]
+            table = pa.table(table.columns, pa.schema(fields))
+        self._write_file(table, path, self.BATCH_SIZES[-1])
+
+    def _write_file(self, table: pa.Table, path: Path, size: int) -> None:
+        with self._lance.file.LanceFileWriter(str(path), table.schema, version="2.2") as writer:
+            for batch in table.to_batches(size):
+                writer.write_batch(batch)
+
+    def write_input(self, table: pa.Table, path: Path) -> None:
+        folder = self._table_of(path)
+        shutil.rmtree(folder, ignore_errors=True)
+        self._lance.write_dataset(table, folder, max_rows_per_file=len(table))
+        (data_file,) = (folder / "data").iterdir()
+        path.unlink(missing_ok=True)
+        path.hardlink_to(data_file)
+
+    def write_ways(self, table: pa.Table, path: Path) -> Ways:
+        return self._at_every_size(file=functools.partial(self._write_file, table, path))
+
+    def read(self, path: Path) -> pa.Table:
+        return self._read_all(path, self.BATCH_SIZES[-1]).to_table()
 
 
 class Parquet(Side):
