@@ -1,5 +1,5 @@
 # One static library a layer. A layer may use only those listed before it.
-set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes vortex lance file)
+set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes write vortex lance file)
 set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
 
 set(below wimble_dependencies)
@@ -20,7 +20,7 @@ endforeach()
 add_library(wimble::engine ALIAS ${below})
 
 # These layers hold loops that -O2 leaves scalar.
-foreach(layer array codecs nodes vortex lance)
+foreach(layer array codecs nodes write vortex lance)
   target_compile_options(wimble_${layer} PRIVATE $<$<CONFIG:Release>:-fvect-cost-model=dynamic>)
 endforeach()
 

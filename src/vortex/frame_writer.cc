@@ -15,13 +15,7 @@ namespace {
 using flatbuffers::FlatBufferBuilder;
 using flatbuffers::Offset;
 
-constexpr size_t kSmallWrite = size_t{64} << 10;
 constexpr size_t kMaxUserKeys = kMaxMetadataKeys - 2;
-
-template <class T>
-std::string_view ObjectBytes(const T& object) {
-  return {reinterpret_cast<const char*>(&object), sizeof object};
-}
 
 void CheckUserMetadata(const Metadata& metadata) {
   if (metadata.size() > kMaxUserKeys) {
@@ -125,26 +119,26 @@ class Tail {
 }  // namespace
 
 FrameWriter::FrameWriter(OutputFile& output, Metadata user_metadata, Memory& memory)
-    : output_(output), user_metadata_(std::move(user_metadata)), memory_(memory) {
+    : out_(output), user_metadata_(std::move(user_metadata)), memory_(memory) {
   CheckUserMetadata(user_metadata_);
-  Write(AsBytes(kMagic));
-  Write(AsBytes(kWimbleMark));
+  out_.Write(AsBytes(kMagic));
+  out_.Write(AsBytes(kWimbleMark));
 }
 
 uint32_t FrameWriter::Append(const SerializedSegment& segment) {
-  Write(AsBytes(std::string(RoundUp(size_, segment.alignment) - size_, '\0')));
-  segments_.push_back({{size_, segment.bytes.size()}, segment.alignment});
+  out_.Align(segment.alignment);
+  segments_.push_back({{out_.size(), segment.bytes.size()}, segment.alignment});
   checksums_.insert(checksums_.end(), segment.checksums.begin(), segment.checksums.end());
-  Write(segment.bytes.bytes());
+  out_.Write(segment.bytes.bytes());
   return segments_.size() - 1;
 }
 
 void FrameWriter::Finish(const FileDescription& description) {
-  const uint64_t checksums_offset = size_;
-  Write(
+  const uint64_t checksums_offset = out_.size();
+  out_.Write(
       {reinterpret_cast<const uint8_t*>(checksums_.data()), checksums_.size() * sizeof(uint32_t)});
 
-  Tail tail(size_);
+  Tail tail(out_.size());
   for (const auto& [key, value] : user_metadata_) tail.AddValue(key, value);
   tail.AddValue(kSchemaKey, EncodeSchema(description.exact_schema, memory_));
   const auto add_flatbuffer = [&](std::string_view part) { return tail.Add(part, 8); };
@@ -157,8 +151,8 @@ void FrameWriter::Finish(const FileDescription& description) {
                               ? 0
                               : add_flatbuffer(SerializeStatistics(description.statistics));
   const auto footer = add_flatbuffer(SerializeFooter(description.array_ids, layout_ids));
-  Write(AsBytes(tail.Finish(dtype, layout, statistics, footer, checksums_offset)));
-  Flush();
+  out_.Write(AsBytes(tail.Finish(dtype, layout, statistics, footer, checksums_offset)));
+  out_.Flush();
 }
 
 std::string FrameWriter::SerializeFooter(std::span<const std::string_view> array_ids,
@@ -179,21 +173,6 @@ std::string FrameWriter::SerializeFooter(std::span<const std::string_view> array
     segments.emplace_back(range.offset, range.size, std::countr_zero(alignment), 0, 0);
   }
   return FinishFlatBuffer(out, fb::CreateFooterDirect(out, &arrays, &layouts, &segments));
-}
-
-void FrameWriter::Write(Bytes bytes) {
-  size_ += bytes.size();
-  if (bytes.size() >= kSmallWrite) {
-    Flush();
-    return output_.Append(bytes);
-  }
-  pending_ += AsText(bytes);
-  if (pending_.size() >= 4 * kSmallWrite) Flush();
-}
-
-void FrameWriter::Flush() {
-  if (!pending_.empty()) output_.Append(AsBytes(pending_));
-  pending_.clear();
 }
 
 }  // namespace wimble::vortex

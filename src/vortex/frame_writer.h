@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "array/type.h"
-#include "io/store.h"
 #include "vortex/encoded.h"
 #include "vortex/framing.h"
+#include "write/appender.h"
 
 namespace wimble::vortex {
 
@@ -33,7 +33,7 @@ class FrameWriter {
   // Throws InvalidArgumentError if the format cannot hold `user_metadata`.
   FrameWriter(OutputFile& output, Metadata user_metadata, Memory& memory);
 
-  uint64_t size_bytes() const { return size_; }
+  uint64_t size_bytes() const { return out_.size(); }
 
   // Returns the segment's number.
   uint32_t Append(const SerializedSegment& segment);
@@ -46,16 +46,12 @@ class FrameWriter {
     uint32_t alignment;
   };
 
-  void Write(Bytes bytes);
-  void Flush();
   std::string SerializeFooter(std::span<const std::string_view> array_ids,
                               std::span<const std::string_view> layout_ids) const;
 
-  OutputFile& output_;
+  Appender out_;
   Metadata user_metadata_;
   Memory& memory_;
-  uint64_t size_ = 0;
-  std::string pending_;  // Small pieces, gathered into fewer writes.
   std::vector<Placed> segments_;
   std::vector<uint32_t> checksums_;
 };

@@ -1,33 +1,17 @@
-// The calling thread cuts the input into chunks, and appends finished segments in order. All else
-// is one task a chunk: gather, summarize, compress, serialize. Zone tables follow the data.
+// Each chunk of a leaf is summarized, compressed and serialized as one segment. Zone tables follow
+// the data.
 
 #include "vortex/writer.h"
 
-#include <algorithm>
-#include <deque>
-
-#include "array/categories.h"
-#include "base/task_queue.h"
 #include "vortex/compress/compressor.h"
 #include "vortex/frame_writer.h"
-#include "vortex/write/chunker.h"
+#include "vortex/write/leaves.h"
 #include "vortex/write/stored_schema.h"
 #include "vortex/write/zone_map.h"
+#include "write/pipeline.h"
 
 namespace wimble::vortex {
 namespace {
-
-// Chunks finish in order, so the queue must be long enough to outlast the slowest.
-constexpr uint64_t kQueuedWeightPerThread = 16 << 20;
-constexpr uint64_t kMinTaskWeight = 64 << 10;
-// Working memory stays under this many times the weight of the chunks in the queue.
-constexpr uint64_t kMemoryPerWeight = 12;
-
-struct FinishedTask {
-  SerializedSegment segment;
-  std::vector<Summary> zones;
-  uint64_t plain_size = 0;
-};
 
 // What has been written of one leaf.
 struct LeafRecord {
@@ -60,16 +44,14 @@ class Writer {
          const StopToken& stop)
       : memory_(context.memory()),
         options_(options),
-        stop_(stop),
         permissions_(options.editions, options.for_cuda),
         compressor_(permissions_, options.compact, memory_, options.forced_scheme),
         exact_(schema),
         stored_(StoredSchema(schema, permissions_)),
         leaves_(FindLeaves(exact_, stored_, permissions_)),
         frames_(output, options.metadata, memory_),
-        max_queued_weight_(std::min(context.threads() * kQueuedWeightPerThread,
-                                    memory_.limit() / kMemoryPerWeight)),
-        tasks_(context, stop, context.threads()) {
+        pipeline_(context, exact_, leaves_, std::bind_front(&Writer::EncodeChunk, this),
+                  std::bind_front(&Writer::ReportProgress, this), stop) {
     records_.reserve(leaves_.size());
     for (const Leaf& leaf : leaves_) {
       records_.push_back({.zones = ZoneMapBuilder(leaf.stored, permissions_, memory_)});
@@ -77,86 +59,40 @@ class Writer {
   }
 
   void Run(BatchReader& batches) {
-    CategoryCollector categories(exact_, memory_);
-    const auto next_batch = [&] {
-      stop_.Poll();
-      std::optional<Array> batch = batches.Next();
-      if (batch) categories.Observe(*batch);
-      return batch;
-    };
-    Chunker chunker(leaves_, next_batch, memory_);
-    while (std::optional<Stripe> stripe = chunker.Next()) {
-      row_count_ += stripe->row_count;
-      for (Chunk& chunk : stripe->chunks) {
-        const bool ends_stripe = &chunk == &stripe->chunks.back();
-        SubmitChunk(std::move(chunk), ends_stripe ? row_count_ : 0);
-      }
-    }
-    while (!tasks_.empty()) AppendOldest();
+    while (std::optional<Array> batch = batches.Next()) pipeline_.Add(std::move(*batch));
+    Schema exact = pipeline_.End();
     for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
-      if (row_count_ != 0 && HasZoneMap(leaves_[leaf])) SubmitZoneTable(leaf);
+      if (row_count() == 0 || !HasZoneMap(leaves_[leaf])) continue;
+      pipeline_.Submit(leaf, [this, leaf] { return EncodeZoneTable(records_[leaf]); });
     }
-    while (!tasks_.empty()) AppendOldest();
-    frames_.Finish(Describe(categories.Finish()));
-    ReportProgress(row_count_);
+    pipeline_.Drain();
+    frames_.Finish(Describe(std::move(exact)));
+    ReportProgress(row_count());
   }
 
  private:
-  struct QueuedTask {
-    size_t leaf;
-    uint64_t row_count;  // 0 for a zone table.
-    uint64_t weight;
-    uint64_t rows_complete;  // In every leaf, once this is written; or 0.
-  };
+  uint64_t row_count() const { return pipeline_.row_count(); }
 
-  template <class Task>
-  void Submit(QueuedTask queued, Task task) {
-    queued.weight = std::max(queued.weight, kMinTaskWeight);
-    while (!tasks_.empty() && queued_weight_ + queued.weight > max_queued_weight_) AppendOldest();
-    queued_.push_back(queued);
-    queued_weight_ += queued.weight;
-    tasks_.Push([&leaf = leaves_[queued.leaf], run = std::move(task)] {
-      return WithErrorContext([&] { return Format("column '{}'", leaf.name); }, run);
-    });
+  WritePipeline::Completion EncodeChunk(size_t leaf, const Array& rows) {
+    const Field& stored = leaves_[leaf].stored;
+    return [this, &record = records_[leaf], zones = SummarizeZones(rows, memory_),
+            segment = Encode(stored, rows), plain_size = PlainSize(stored, rows),
+            row_count = static_cast<uint32_t>(rows.length)] {
+      record.chunks.push_back({row_count, frames_.Append(segment)});
+      record.plain_size += plain_size;
+      for (const Summary& zone : zones) record.zones.Add(zone);
+    };
   }
 
-  void SubmitChunk(Chunk chunk, uint64_t rows_complete) {
-    const Leaf& leaf = leaves_[chunk.leaf];
-    Submit({chunk.leaf, chunk.row_count, chunk.weight, rows_complete},
-           [this, &leaf, parts = std::move(chunk.parts)] {
-             const Array array = leaf.Gather(parts, memory_);
-             std::vector<Summary> zones = SummarizeZones(array, memory_);
-             return FinishedTask{Encode(leaf.stored, array), std::move(zones),
-                                 PlainSize(leaf.stored, array)};
-           });
-  }
-
-  void SubmitZoneTable(size_t leaf) {
-    Submit({.leaf = leaf}, [this, &zones = records_[leaf].zones] {
-      const ZoneMapBuilder::Table table = zones.FinishTable();
-      return FinishedTask{Encode(table.field, table.array)};
-    });
+  WritePipeline::Completion EncodeZoneTable(LeafRecord& record) {
+    const ZoneMapBuilder::Table table = record.zones.FinishTable();
+    return [this, &record, segment = Encode(table.field, table.array)] {
+      record.zone_segment = frames_.Append(segment);
+    };
   }
 
   SerializedSegment Encode(const Field& stored, const Array& array) const {
     return SerializeSegment(compressor_.Compress(stored, array), permissions_.array_ids(), memory_);
-  }
-
-  void AppendOldest() {
-    const FinishedTask finished = tasks_.Pop();
-    const QueuedTask queued = queued_.front();
-    queued_.pop_front();
-    queued_weight_ -= queued.weight;
-    LeafRecord& record = records_[queued.leaf];
-    const uint32_t segment = frames_.Append(finished.segment);
-    if (queued.row_count == 0) {
-      record.zone_segment = segment;
-      return;
-    }
-    record.chunks.push_back({static_cast<uint32_t>(queued.row_count), segment});
-    record.plain_size += finished.plain_size;
-    for (const Summary& zone : finished.zones) record.zones.Add(zone);
-    if (queued.rows_complete != 0) ReportProgress(queued.rows_complete);
   }
 
   void ReportProgress(uint64_t rows) const {
@@ -172,9 +108,9 @@ class Writer {
     LayoutSpec data =
         chunks.size() == 1 ? std::move(chunks[0]) : wire::ChunkedLayout(std::move(chunks));
     if (!record.zone_segment) return data;
-    return wire::ZonedLayout(std::move(data),
-                             wire::FlatLayout(CeilDiv(row_count_, kZoneRows), *record.zone_segment),
-                             *leaves_[leaf].stored.type, record.zones.spec());
+    return wire::ZonedLayout(
+        std::move(data), wire::FlatLayout(CeilDiv(row_count(), kZoneRows), *record.zone_segment),
+        *leaves_[leaf].stored.type, record.zones.spec());
   }
 
   // Takes the field's leaves from `next_leaf` on.
@@ -184,7 +120,7 @@ class Writer {
     if (exact.nullable) validity = LeafLayout(next_leaf++);
     std::vector<LayoutSpec> fields;
     for (const Field& child : exact.type->children) fields.push_back(FieldLayout(child, next_leaf));
-    return wire::StructLayout(row_count_, std::move(validity), std::move(fields));
+    return wire::StructLayout(row_count(), std::move(validity), std::move(fields));
   }
 
   FileDescription Describe(Schema exact) const {
@@ -202,14 +138,13 @@ class Writer {
     }
     return {.stored_schema = stored_,
             .exact_schema = std::move(exact),
-            .root = wire::StructLayout(row_count_, std::nullopt, std::move(columns)),
+            .root = wire::StructLayout(row_count(), std::nullopt, std::move(columns)),
             .statistics = std::move(statistics),
             .array_ids = permissions_.array_ids()};
   }
 
   Memory& memory_;
   const WriterOptions& options_;
-  const StopToken& stop_;
   const Permissions permissions_;
   const Compressor compressor_;
   const Schema exact_;
@@ -217,12 +152,7 @@ class Writer {
   const std::vector<Leaf> leaves_;
   FrameWriter frames_;
   std::vector<LeafRecord> records_;
-  uint64_t row_count_ = 0;
-
-  const uint64_t max_queued_weight_;
-  uint64_t queued_weight_ = 0;
-  std::deque<QueuedTask> queued_;
-  OrderedResults<FinishedTask> tasks_;  // Last, so that tasks end before what they use.
+  WritePipeline pipeline_;  // Last, so that tasks end before what they use.
 };
 
 }  // namespace

@@ -15,6 +15,7 @@ RANKS = [
     "io",
     "scan",
     "nodes",
+    "write",
     "vortex lance",
     "file",
 ]

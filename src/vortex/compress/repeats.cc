@@ -6,9 +6,9 @@
 #include "array/builder.h"
 #include "codecs/dictionary.h"
 #include "kernels/bitpack.h"
-#include "vortex/compress/canonical.h"
 #include "vortex/compress/scheme.h"
 #include "vortex/scalar.h"
+#include "write/canonical.h"
 
 namespace wimble::vortex {
 namespace {

@@ -8,9 +8,9 @@
 #include <optional>
 #include <string_view>
 
-#include "vortex/compress/values.h"
 #include "vortex/editions.h"
 #include "vortex/encodings/wire.h"
+#include "write/values.h"
 
 namespace wimble::vortex {
 

@@ -2,8 +2,8 @@
 
 #include "codecs/fsst_encoder.h"
 #include "codecs/onpair_encoder.h"
-#include "vortex/compress/canonical.h"
 #include "vortex/compress/scheme.h"
+#include "write/canonical.h"
 
 namespace wimble::vortex {
 namespace {

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "vortex/dtype.h"
+#include "write/leaf.h"
 
 namespace wimble::vortex {
 namespace {
@@ -35,16 +36,6 @@ bool IsKnownZone(const std::string& zone) {
          cctz::load_time_zone(zone, &loaded);
 }
 
-void RefuseDuplicates(const std::vector<Field>& fields) {
-  std::vector<std::string_view> names;
-  for (const Field& field : fields) names.push_back(field.name);
-  std::sort(names.begin(), names.end());
-  const auto twice = std::adjacent_find(names.begin(), names.end());
-  if (twice != names.end()) {
-    throw UnsupportedError("a Vortex file cannot hold two fields named '{}'", *twice);
-  }
-}
-
 class Mapper {
  public:
   explicit Mapper(const Permissions& permissions) : permissions_(permissions) {}
@@ -64,7 +55,7 @@ class Mapper {
   }
 
   TypePtr MapStruct(const Type& type, std::string_view noun) const {
-    RefuseDuplicates(type.children);
+    RefuseDuplicates(type.children, "Vortex");
     std::vector<Field> fields;
     for (const Field& child : type.children) {
       fields.push_back(WithErrorContext([&] { return Format("{} '{}'", noun, child.name); },

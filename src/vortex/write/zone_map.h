@@ -1,12 +1,11 @@
 // Turns one leaf's summaries into its zone table and its file statistics.
 #pragma once
 
-#include <memory>
+#include <optional>
 
-#include "array/builder.h"
 #include "vortex/editions.h"
 #include "vortex/layouts/wire.h"
-#include "vortex/write/summary.h"
+#include "write/zone_bounds.h"
 
 namespace wimble::vortex {
 
@@ -29,17 +28,6 @@ class ZoneMapBuilder {
   FieldStatistics Statistics() const;
 
  private:
-  // A least and a greatest bound for each summary added, or nulls where there is none.
-  struct Bounds {
-    Bounds(const TypePtr& type, Memory& memory);
-    void Add(const Summary& summary);
-
-    std::unique_ptr<Builder> min;
-    std::unique_ptr<Builder> max;
-    Bitmap min_is_cut;
-    Bitmap max_is_cut;
-  };
-
   void CloseZone();
 
   TypePtr type_;
@@ -48,7 +36,7 @@ class ZoneMapBuilder {
   Memory& memory_;
   Summary zone_;  // The one still open.
   Summary whole_;
-  std::optional<Bounds> bounds_;
+  std::optional<ZoneBounds> bounds_;
   Vec<uint64_t> null_counts_;
   Vec<uint64_t> nan_counts_;
 };

@@ -1,4 +1,4 @@
-// The compressor takes canonical arrays, whose every byte follows from their rows:
+// Encoders take canonical arrays, whose every byte follows from their rows:
 //
 //   validity   empty unless a row is null
 //   bitmaps    zero past the last row; booleans are false under nulls
@@ -15,7 +15,7 @@
 #include "array/array.h"
 #include "array/rows.h"
 
-namespace wimble::vortex {
+namespace wimble {
 
 // More text than this in one chunk is a few huge values. It is not worth copying for the codecs.
 inline constexpr uint64_t kMaxCodedText = 16 << 20;
@@ -36,4 +36,4 @@ Array MakeCanonical(const Field& stored, std::span<const ArrayPart> parts, const
 Validity PresentRows(std::span<const ArrayPart> parts, bool nullable, const Validity& visible,
                      Memory& memory);
 
-}  // namespace wimble::vortex
+}  // namespace wimble

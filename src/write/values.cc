@@ -1,4 +1,4 @@
-#include "vortex/compress/values.h"
+#include "write/values.h"
 
 #include <algorithm>
 
@@ -7,7 +7,7 @@
 #include "kernels/masks.h"
 #include "kernels/values.h"
 
-namespace wimble::vortex {
+namespace wimble {
 namespace {
 
 constexpr size_t kMinSampleRows = 256;
@@ -148,4 +148,4 @@ Bitmap RowsOutside(size_t width, const void* values, size_t count, uint64_t min,
   return outside;
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble

@@ -1,11 +1,11 @@
-// Weighs rows of any Arrow type, without decoding them. leaves.h says what a weight is.
+// Weighs rows of any Arrow type, without decoding them. leaf.h says what a weight is.
 #pragma once
 
 #include "array/array.h"
 #include "array/rows.h"
 #include "base/function_ref.h"
 
-namespace wimble::vortex {
+namespace wimble {
 
 // What every row weighs, even a null.
 uint64_t RowWeight(const Type& type);
@@ -16,4 +16,4 @@ uint64_t ExtraWeight(const Array& array, RowRange rows);
 // Sums `measure` over the runs of valid rows.
 uint64_t SumOverValid(const Array& array, RowRange rows, FunctionRef<uint64_t(RowRange)> measure);
 
-}  // namespace wimble::vortex
+}  // namespace wimble

@@ -1,9 +1,9 @@
-#include "vortex/write/weight.h"
+#include "write/weight.h"
 
 #include <algorithm>
 #include <bit>
 
-namespace wimble::vortex {
+namespace wimble {
 namespace {
 
 // Compressing a value takes working memory for a 32-bit code, however narrow the value is.
@@ -139,4 +139,4 @@ uint64_t SumOverValid(const Array& array, RowRange rows, FunctionRef<uint64_t(Ro
   return sum;
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble

@@ -1,4 +1,4 @@
-#include "vortex/write/chunker.h"
+#include "write/chunker.h"
 
 #include <algorithm>
 #include <bit>
@@ -7,7 +7,7 @@
 #include "array/builder.h"
 #include "array/convert.h"
 
-namespace wimble::vortex {
+namespace wimble {
 namespace {
 
 constexpr uint64_t kMaxChunkWeight = 4 << 20;
@@ -39,17 +39,24 @@ std::vector<BatchPart> PartsOf(std::span<const BatchPart> parts, RowRange rows) 
 
 }  // namespace
 
-Chunker::Chunker(std::span<const Leaf> leaves, BatchSource next_batch, Memory& memory)
+Chunker::Chunker(std::span<const Leaf> leaves, Memory& memory)
     : leaves_(leaves),
-      next_batch_(std::move(next_batch)),
       memory_(memory),
       max_stripe_weight_(std::max(kMaxStripeWeight, leaves.size() * kMinStripeWeightPerLeaf)),
       pending_weights_(leaves.size()) {}
 
+void Chunker::Add(Array batch) {
+  assert(unread_.rows.empty() && !ended_);
+  unread_.rows = {0, batch.length};
+  unread_.batch = std::make_shared<const Array>(std::move(batch));
+}
+
 std::optional<Stripe> Chunker::Next() {
   const uint64_t most_rows = uint64_t{1} << std::countr_zero(first_row_ | kStripeRows);
-  while (pending_rows_ < most_rows && Sum(pending_weights_) <= max_stripe_weight_ &&
-         Pull(most_rows - pending_rows_)) {
+  while (pending_rows_ < most_rows && Sum(pending_weights_) <= max_stripe_weight_) {
+    if (Pull(most_rows - pending_rows_)) continue;
+    if (!ended_) return std::nullopt;
+    break;
   }
   if (pending_rows_ == 0) return std::nullopt;
 
@@ -74,13 +81,9 @@ std::optional<Stripe> Chunker::Next() {
 }
 
 bool Chunker::Pull(uint64_t count) {
-  while (unread_.rows.empty()) {
+  if (unread_.rows.empty()) {
     unread_ = {};
-    std::optional<Array> batch = ended_ ? std::nullopt : next_batch_();
-    ended_ = !batch;
-    if (ended_) return false;
-    unread_.rows = {0, batch->length};
-    unread_.batch = std::make_shared<const Array>(std::move(*batch));
+    return false;
   }
   if (small_parts_ == kSmallPartsToMerge) MergeSmallParts();
   const RowRange rows{unread_.rows.begin, std::min(unread_.rows.end, unread_.rows.begin + count)};
@@ -125,4 +128,4 @@ void Chunker::AddChunks(Chunk chunk, Stripe& stripe) const {
             stripe);
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble

@@ -6,9 +6,15 @@
 
 #include "array/array.h"
 
-namespace wimble::vortex {
+namespace wimble {
 
 inline constexpr uint64_t kZoneRows = 8192;
+inline constexpr uint64_t kZoneBoundSize = 64;  // Of text, in bytes.
+
+// Whether values of the type have a least and a greatest.
+inline bool HasBounds(const Type& type) {
+  return type.id == TypeId::kBool || type.is_text() || type.number();
+}
 
 struct Summary {
   // Booleans and numbers, floats as FlipToTotalOrder gives them, use `number`. Text is cut one byte
@@ -33,4 +39,4 @@ struct Summary {
 // A summary of each kZoneRows of a canonical array.
 std::vector<Summary> SummarizeZones(const Array& array, Memory& memory);
 
-}  // namespace wimble::vortex
+}  // namespace wimble

@@ -5,14 +5,13 @@
 // halved further. So chunks line up with each other and with zones wherever they can.
 #pragma once
 
-#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
 
-#include "vortex/write/leaves.h"
+#include "write/leaf.h"
 
-namespace wimble::vortex {
+namespace wimble {
 
 // A chunk of 8-byte values then stays in the second-level cache while it is compressed.
 inline constexpr uint64_t kStripeRows = 65'536;
@@ -31,22 +30,23 @@ struct Stripe {
 
 class Chunker {
  public:
-  using BatchSource = std::function<std::optional<Array>()>;
+  Chunker(std::span<const Leaf> leaves, Memory& memory);
 
-  Chunker(std::span<const Leaf> leaves, BatchSource next_batch, Memory& memory);
+  // Call either only once Next has returned nothing.
+  void Add(Array batch);
+  void End() { ended_ = true; }
 
-  // Reads no more batches than it needs. Returns nothing at the end.
+  // Returns nothing when it needs another batch, and at the end.
   std::optional<Stripe> Next();
 
  private:
-  // Adds up to `count` rows to the pending ones. Returns false at the end of the input.
+  // Adds up to `count` rows to the pending ones. Returns false if there are none.
   bool Pull(uint64_t count);
   void MergeSmallParts();
   std::vector<uint64_t> WeighLeaves(std::span<const BatchPart> parts) const;
   void AddChunks(Chunk chunk, Stripe& stripe) const;
 
   std::span<const Leaf> leaves_;
-  BatchSource next_batch_;
   Memory& memory_;
   uint64_t max_stripe_weight_;
 
@@ -59,4 +59,4 @@ class Chunker {
   size_t small_parts_ = 0;                 // At the end of pending_.
 };
 
-}  // namespace wimble::vortex
+}  // namespace wimble

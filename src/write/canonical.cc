@@ -1,4 +1,4 @@
-#include "vortex/compress/canonical.h"
+#include "write/canonical.h"
 
 #include <algorithm>
 #include <array>
@@ -11,7 +11,7 @@
 #include "kernels/encoding.h"
 #include "kernels/values.h"
 
-namespace wimble::vortex {
+namespace wimble {
 namespace {
 
 constexpr uint64_t kMaxOffset = std::numeric_limits<int32_t>::max();
@@ -31,11 +31,11 @@ TypePtr GatherableType(const TypePtr& from, const TypePtr& stored) {
   return shape == Shape::kFixed && !stored->children.empty() ? stored : nullptr;
 }
 
-template <size_t kWidth>
-void RepeatValid(const Bitmap& present, uint64_t first_valid, uint8_t* values) {
+// `width` may be a std::integral_constant.
+void RepeatValid(auto width, const Bitmap& present, uint64_t first_valid, uint8_t* values) {
   present.ForEach(false, [&](uint64_t row) {
     const uint64_t source = row < first_valid ? first_valid : row - 1;
-    std::memcpy(values + row * kWidth, values + source * kWidth, kWidth);
+    std::memcpy(values + row * width, values + source * width, width);
   });
 }
 
@@ -155,13 +155,12 @@ class Gatherer {
     while (first_valid < result_.length && !(*present_)[first_valid]) ++first_valid;
     if (first_valid == result_.length) {
       std::memset(values, 0, result_.values.size());
-    } else if (width == 32) {
-      RepeatValid<32>(*present_, first_valid, values);
-    } else if (width == 16) {
-      RepeatValid<16>(*present_, first_valid, values);
+    } else if (width > sizeof(uint64_t) || !std::has_single_bit(width)) {
+      RepeatValid(width, *present_, first_valid, values);
     } else {
-      VisitUnsigned(width,
-                    [&]<class T>(T) { RepeatValid<sizeof(T)>(*present_, first_valid, values); });
+      VisitUnsigned(width, [&]<class T>(T) {
+        RepeatValid(std::integral_constant<size_t, sizeof(T)>(), *present_, first_valid, values);
+      });
     }
   }
 
@@ -342,4 +341,4 @@ Array MakeCanonical(const Field& stored, std::span<const ArrayPart> parts, const
   return MakeCanonical(stored, ready, visible, memory);
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble

@@ -1,4 +1,4 @@
-#include "vortex/write/summary.h"
+#include "write/summary.h"
 
 #include <algorithm>
 #include <array>
@@ -6,12 +6,11 @@
 
 #include "array/builder.h"
 #include "kernels/encoding.h"
-#include "vortex/layouts/wire.h"
 
-namespace wimble::vortex {
+namespace wimble {
 namespace {
 
-constexpr size_t kKeptText = wire::kZoneBoundSize + 1;
+constexpr size_t kKeptText = kZoneBoundSize + 1;
 
 // Finds the least and greatest of strings by comparing them seven bytes at a time, as integers.
 // Only those that tie for first go on to the next seven.
@@ -138,7 +137,7 @@ Summary Summarize(const Array& array, Memory& memory) {
   Summary summary{.row_count = array.length, .null_count = array.CountNulls()};
   const Type& type = *array.type;
   const uint64_t valid_count = array.length - summary.null_count;
-  summary.has_extremes = valid_count != 0 && type.children.empty() && type.id != TypeId::kStruct;
+  summary.has_extremes = valid_count != 0 && HasBounds(type);
   if (!summary.has_extremes) return summary;
   if (type.id == TypeId::kBool) {
     const uint64_t true_count = CountSetBits(array.values.data(), array.length);
@@ -175,4 +174,4 @@ std::vector<Summary> SummarizeZones(const Array& array, Memory& memory) {
   return zones;
 }
 
-}  // namespace wimble::vortex
+}  // namespace wimble

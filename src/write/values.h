@@ -9,7 +9,7 @@
 #include "codecs/strings.h"
 #include "kernels/encoding.h"
 
-namespace wimble::vortex {
+namespace wimble {
 
 // Rows spread evenly over an array, and what they suggest of the whole.
 struct Sample {
@@ -81,4 +81,4 @@ Array ResizeIntegers(const Array& integers, NumberType number, Memory& memory);
 Bitmap RowsOutside(size_t width, const void* values, size_t count, uint64_t min, uint64_t span,
                    Memory& memory);
 
-}  // namespace wimble::vortex
+}  // namespace wimble
