@@ -6,14 +6,20 @@
 #include <string>
 #include <string_view>
 
+#include "file/file.h"
 #include "native/gil.h"
-#include "scan/column.h"
 
 namespace wimble::python {
 
 // What Python knows as a Source.
 struct SourceHandle {
   std::shared_ptr<const Source> source;
+};
+
+// What Python knows as a File.
+struct FileHandle {
+  std::shared_ptr<const File> file;
+  std::shared_ptr<InputFile> input;
 };
 
 inline std::string_view ViewOf(const nb::bytes& bytes) { return {bytes.c_str(), bytes.size()}; }
@@ -28,5 +34,6 @@ inline nb::object TextToPython(std::string_view text) {
 
 void BindScans(nb::module_& module);
 void BindFiles(nb::module_& module);
+void BindLanceFiles(nb::module_& module);
 
 }  // namespace wimble::python

@@ -16,11 +16,6 @@ namespace {
 
 using namespace nb::literals;
 
-struct FileHandle {
-  std::shared_ptr<const File> file;
-  std::shared_ptr<InputFile> input;
-};
-
 template <class OpenInput>
 FileHandle Open(const OpenInput& open_input, bool verify) {
   const GilRelease release;
@@ -70,14 +65,15 @@ SourceHandle Join(const std::vector<FileHandle>& handles) {
 
 WriteOptions MakeWriteOptions(const std::optional<nb::bytes>& format, const nb::bytes& path,
                               bool compact, const std::optional<std::vector<nb::bytes>>& editions,
-                              bool for_cuda,
+                              bool for_cuda, const nb::bytes& version,
                               const std::vector<std::pair<nb::bytes, nb::bytes>>& metadata,
                               nb::handle progress) {
   WriteOptions options{
       .format = ChooseFormat(format ? std::optional(CopyOf(*format)) : std::nullopt, ViewOf(path)),
       .compact = compact,
       .editions = std::nullopt,
-      .for_cuda = for_cuda};
+      .for_cuda = for_cuda,
+      .version = CopyOf(version)};
   if (editions) {
     std::vector<std::string>& names = options.editions.emplace();
     for (const nb::bytes& name : *editions) names.push_back(CopyOf(name));
@@ -131,7 +127,8 @@ void BindFiles(nb::module_& module) {
 
   nb::class_<WriteOptions>(module, "WriteOptions")
       .def_static("make", MakeWriteOptions, "format"_a.none(), "path"_a, "compact"_a,
-                  "editions"_a.none(), "for_cuda"_a, "metadata"_a, "progress"_a.none());
+                  "editions"_a.none(), "for_cuda"_a, "version"_a, "metadata"_a,
+                  "progress"_a.none());
   module.def("write_to_path", WriteToPath);
   module.def("write_to_callback", WriteToCallback);
 }

@@ -15,4 +15,5 @@ NB_MODULE(_native, module) {
   module.def("set_memory_limit", [](uint64_t size) { Context::Default()->set_memory_limit(size); });
   python::BindScans(module);
   python::BindFiles(module);
+  python::BindLanceFiles(module);
 }

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import IO, TYPE_CHECKING, Any, Literal
 
 from wimble import _arguments, _config, _native, _storage
-from wimble.errors import InvalidArgumentError, UnsupportedError
+from wimble.errors import InvalidArgumentError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -39,7 +39,7 @@ def write_file(
         compact: Trades speed for size.
         edition: The Vortex editions whose encodings may be used, or None for no restriction.
         target: "cuda" keeps to the encodings that a GPU decodes.
-        version: For Lance files only.
+        version: The Lance file version: "2.0", "2.1" or "2.2", which is "stable".
         durable: Syncs a path before returning. True by default, unless WIMBLE_DURABLE=0.
         metadata: Bytes to store by key; see `File.metadata`.
         storage_options: For object stores only.
@@ -57,10 +57,6 @@ def write_file(
         path, format = b"", format or "vortex"
     else:
         raise _arguments.wrong_type("dest", "a path or a binary file object", dest)
-    if format == "lance" or (format is None and path.endswith(b".lance")):
-        raise UnsupportedError("Lance files are not supported")
-    if version != "stable":
-        raise InvalidArgumentError("version applies only to Lance files; Vortex has edition")
     if target not in ("cpu", "cuda"):
         raise InvalidArgumentError(f"target must be 'cpu' or 'cuda', not {target!r}")
     if progress is not None and not callable(progress):
@@ -72,6 +68,7 @@ def write_file(
         compact=_arguments.flag("compact", compact),
         editions=_editions(edition),
         for_cuda=target == "cuda",
+        version=_arguments.text("version", version),
         metadata=_metadata(metadata),
         progress=progress,
     )

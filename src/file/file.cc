@@ -4,6 +4,7 @@
 #include "file/lance_file.h"
 #include "io/file_ends.h"
 #include "lance/container.h"
+#include "lance/writer.h"
 #include "vortex/reader.h"
 #include "vortex/writer.h"
 
@@ -30,8 +31,13 @@ class VortexFile final : public File {
   }
 
   std::string Inspect(Context& context, const StopToken& stop) const override {
+    const auto describe = [&](size_t column, ReadSet& reads) {
+      return reader_->ColumnLayout(column)->Describe(reads);
+    };
+    const FileFacts facts{reader_->input().size(), reader_->footer().checksum_table.has_value(), "",
+                          describe};
     return WithErrorContext([&] { return reader_->name(); },
-                            [&] { return InspectVortex(*reader_, context.memory(), stop); });
+                            [&] { return InspectFile(*this, facts, context.memory(), stop); });
   }
 
  private:
@@ -48,6 +54,17 @@ class VortexFile final : public File {
   throw CorruptError("not a Vortex file or a Lance file{}", hint);
 }
 
+void CheckOptionsApply(const WriteOptions& options) {
+  const WriteOptions defaults;
+  if (options.format == FileFormat::kVortex && options.version != defaults.version) {
+    throw InvalidArgumentError("version applies only to Lance files; Vortex has edition");
+  }
+  if (options.format == FileFormat::kLance &&
+      (options.editions != defaults.editions || options.for_cuda)) {
+    throw InvalidArgumentError("edition and target apply only to Vortex files; Lance has version");
+  }
+}
+
 }  // namespace
 
 std::string_view FormatName(FileFormat format) {
@@ -59,10 +76,10 @@ FileFormat ChooseFormat(const std::optional<std::string>& name, std::string_view
     return name ? *name == format : path.ends_with(Format(".{}", format));
   };
   if (is("vortex") || (!name && path.ends_with(".vx"))) return FileFormat::kVortex;
-  if (is("lance")) throw UnsupportedError("Lance files are not supported yet");
+  if (is("lance")) return FileFormat::kLance;
   if (name) throw InvalidArgumentError("format must be 'vortex' or 'lance', not '{}'", *name);
-  throw InvalidArgumentError("{}: the suffix names no format; use .vortex, or give the format",
-                             path);
+  throw InvalidArgumentError(
+      "{}: the suffix names no format; use .vortex or .lance, or give the format", path);
 }
 
 std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile> input,
@@ -83,13 +100,23 @@ std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile
 
 void WriteFile(Context& context, BatchReader& batches, OutputFile& output,
                const WriteOptions& options, const StopToken& stop) {
-  vortex::Write(context, batches, output,
-                {.compact = options.compact,
-                 .editions = options.editions,
-                 .for_cuda = options.for_cuda,
-                 .metadata = options.metadata,
-                 .progress = options.progress},
-                stop);
+  CheckOptionsApply(options);
+  if (options.format == FileFormat::kLance) {
+    lance::Writer writer(
+        context, batches.schema(), output,
+        {lance::ParseVersion(options.version), options.compact, options.metadata, options.progress},
+        stop);
+    while (std::optional<Array> batch = batches.Next()) writer.Add(std::move(*batch));
+    writer.Finish();
+  } else {
+    vortex::Write(context, batches, output,
+                  {.compact = options.compact,
+                   .editions = options.editions,
+                   .for_cuda = options.for_cuda,
+                   .metadata = options.metadata,
+                   .progress = options.progress},
+                  stop);
+  }
   stop.Poll();
   output.Commit();
 }

@@ -35,6 +35,7 @@ class File {
   // JSON: {"format", "rows", "bytes", "checksums": bool, "columns": {name: {"type", "nullable",
   // "bytes", "plain_bytes" (about its size as Arrow), "encodings": [ID...], "tree": [NODE...]}}}.
   // A NODE is {"id", "role", "count", "bytes", "children": [NODE...]}, with like chunks merged.
+  // A Lance file also has a "version".
   virtual std::string Inspect(Context& context, const StopToken& stop) const = 0;
 };
 
@@ -56,6 +57,7 @@ struct WriteOptions {
   // Vortex: names of editions, "default" among them, or nothing for no restriction.
   std::optional<std::vector<std::string>> editions = std::vector<std::string>{"default"};
   bool for_cuda = false;
+  std::string version = "stable";  // Lance: or "2.0", "2.1" or "2.2".
   Metadata metadata;
   // Called on the writing thread with the rows and bytes written so far, and once at the end.
   std::function<void(uint64_t rows, uint64_t bytes)> progress;

@@ -7,7 +7,6 @@ namespace wimble {
 namespace {
 
 using Json = nlohmann::ordered_json;
-using vortex::Outline;
 
 // Sums siblings of one role and ID, at every depth, so that a column of many chunks has a short
 // tree.
@@ -42,14 +41,14 @@ std::optional<uint64_t> FixedPlainSize(const Type& type, uint64_t rows) {
 }
 
 // Otherwise it is estimated from a few stretches of rows.
-uint64_t PlainSize(const vortex::Reader& reader, size_t index, ReadSet& reads) {
+uint64_t PlainSize(const Source& source, size_t index, ReadSet& reads) {
   constexpr uint64_t kStretches = 16;
   constexpr uint64_t kStretchRows = 512;
-  const TypePtr type = PlainType(reader.schema().type->children[index].type);
-  const uint64_t rows = reader.row_count();
+  const TypePtr type = PlainType(source.schema.type->children[index].type);
+  const uint64_t rows = source.row_count();
   if (const auto size = FixedPlainSize(*type, rows)) return *size;
   if (rows == 0) return 0;
-  const auto column = reader.OpenColumn(index);
+  const auto column = source.fragments[0]->OpenColumn(index);
   const auto cursor = column->Open(reads);
   const auto builder = MakeBuilder(type, reads.memory());
   const uint64_t step = std::max(rows / kStretches, kStretchRows);
@@ -60,8 +59,8 @@ uint64_t PlainSize(const vortex::Reader& reader, size_t index, ReadSet& reads) {
   return static_cast<uint64_t>(UInt128{sample.size_bytes()} * rows / sample.length);
 }
 
-Json InspectColumn(const vortex::Reader& reader, size_t index, Memory& memory) {
-  const Field& field = reader.schema().type->children[index];
+Json InspectColumn(const Source& source, const FileFacts& facts, size_t index, Memory& memory) {
+  const Field& field = source.schema.type->children[index];
   Json column{{"type", ToString(*field.type)},
               {"nullable", field.nullable},
               {"bytes", 0},
@@ -71,12 +70,12 @@ Json InspectColumn(const vortex::Reader& reader, size_t index, Memory& memory) {
   try {
     ReadSet reads(memory, Reuse::kSoon);
     std::vector<Outline> merged;
-    MergeInto(merged, reader.ColumnLayout(index)->Describe(reads));
+    MergeInto(merged, facts.describe(index, reads));
     std::vector<std::string_view> ids;
     column["tree"] = ToJson(merged, ids);
     column["encodings"] = ids;
     column["bytes"] = merged[0].TotalBytes();
-    column["plain_bytes"] = PlainSize(reader, index, reads);
+    column["plain_bytes"] = PlainSize(source, index, reads);
   } catch (const UnsupportedError& error) {
     column["error"] = error.what();
   }
@@ -85,21 +84,24 @@ Json InspectColumn(const vortex::Reader& reader, size_t index, Memory& memory) {
 
 }  // namespace
 
-std::string InspectVortex(const vortex::Reader& reader, Memory& memory, const StopToken& stop) {
+std::string InspectFile(const File& file, const FileFacts& facts, Memory& memory,
+                        const StopToken& stop) {
+  const Source& source = *file.source();
   // An ordered object searches its keys on each insertion; building it from pairs does not.
   std::vector<std::pair<std::string, Json>> columns;
-  for (const Field& field : reader.schema().type->children) {
+  for (const Field& field : source.schema.type->children) {
     stop.Poll();
     columns.emplace_back(
         field.name,
         WithErrorContext([&] { return Format("column '{}'", field.name); },
-                         [&] { return InspectColumn(reader, columns.size(), memory); }));
+                         [&] { return InspectColumn(source, facts, columns.size(), memory); }));
   }
-  const Json report{{"format", "vortex"},
-                    {"rows", reader.row_count()},
-                    {"bytes", reader.input().size()},
-                    {"checksums", reader.footer().checksum_table.has_value()},
-                    {"columns", Json::object_t(columns.begin(), columns.end())}};
+  Json report{{"format", FormatName(file.format())},
+              {"rows", source.row_count()},
+              {"bytes", facts.size_bytes},
+              {"checksums", facts.has_checksums},
+              {"columns", Json::object_t(columns.begin(), columns.end())}};
+  if (!facts.version.empty()) report["version"] = facts.version;
   return report.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -17,6 +17,10 @@ class LanceFile final : public File {
   Metadata ReadMetadata(Memory& memory) const override;
   std::string Inspect(Context& context, const StopToken& stop) const override;
 
+  // JSON: {"version", "column_metadata_bytes", "global_buffers": [BUFFER...], "columns":
+  // [{"buffers", "pages": [{"encoding", "buffers"}...]}...]}. A BUFFER is [position, size].
+  std::string ListPages() const;
+
  private:
   std::shared_ptr<const lance::Reader> reader_;
   std::shared_ptr<const Source> source_;

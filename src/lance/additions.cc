@@ -14,7 +14,7 @@ enum AdditionsField : uint8_t {
   kGlobalBlocks = 6,
 };
 enum EntryField : uint8_t { kKey = 1, kValue = 2 };
-enum ZoneMapField : uint8_t { kFieldId = 1, kWhole = 2, kZones = 3 };
+enum ZoneMapField : uint8_t { kColumn = 1, kWhole = 2, kZones = 3 };
 enum RegionField : uint8_t { kOffset = 1, kSize = 2, kFirstBlock = 3 };
 
 }  // namespace
@@ -35,7 +35,7 @@ Additions ParseAdditions(Bytes bytes) {
   }
   for (const Bytes map_bytes : message.Blobs(kZoneMaps)) {
     const Message map(map_bytes);
-    additions.zone_maps.push_back({static_cast<int32_t>(map.Number(kFieldId)),
+    additions.zone_maps.push_back({static_cast<uint32_t>(map.Number(kColumn)),
                                    std::string(AsText(map.Blob(kWhole))),
                                    ParseRegion(map.Blob(kZones))});
   }
@@ -54,7 +54,7 @@ std::string EncodeAdditions(const Additions& additions) {
   }
   for (const ZoneMap& map : additions.zone_maps) {
     out.Blob(kZoneMaps, MessageWriter()
-                            .Number(kFieldId, map.field_id)
+                            .Number(kColumn, map.column)
                             .Blob(kWhole, map.whole)
                             .Blob(kZones, EncodeRegion(map.zones))
                             .Finish());

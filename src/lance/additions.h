@@ -11,9 +11,9 @@
 
 namespace wimble::lance {
 
-// A field's statistics, each as EncodeZones gives them.
+// A column's statistics, each as EncodeZones gives them.
 struct ZoneMap {
-  int32_t field_id = 0;
+  uint32_t column = 0;
   std::string whole;  // Of the file as one zone.
   Region zones;       // Empty if that is the only zone.
 };
@@ -22,7 +22,7 @@ struct Additions {
   ByteRange checksum_table;
   std::string exact_schema;  // From EncodeSchema.
   std::vector<std::pair<std::string, Region>> user_metadata;
-  std::vector<ZoneMap> zone_maps;       // In order of ID.
+  std::vector<ZoneMap> zone_maps;       // In order of column.
   std::vector<uint64_t> global_blocks;  // The first_block of each global buffer but the descriptor.
 };
 

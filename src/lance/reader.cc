@@ -3,6 +3,7 @@
 #include "array/convert.h"
 #include "array/schema_codec.h"
 #include "lance/column.h"
+#include "lance/zone_maps.h"
 
 namespace wimble::lance {
 namespace {
@@ -39,7 +40,8 @@ Reader::Reader(Context& context, std::shared_ptr<const Container> container)
 std::shared_ptr<const Column> Reader::OpenColumn(size_t index) const {
   const SchemaField& field = container_->schema().fields[index];
   const auto open = [&] {
-    return OpenedColumn{MakeColumn(container_, field), Footprint(*container_, field)};
+    return OpenedColumn{WithZones(MakeColumn(container_, field), container_, field),
+                        Footprint(*container_, field)};
   };
   return columns_.Get({index}, Reuse::kLater, open)->column;
 }

@@ -5,6 +5,7 @@
 #include "array/schema_codec.h"
 #include "vortex/dtype.h"
 #include "vortex/flatbuffer.h"
+#include "write/user_metadata.h"
 
 namespace wimble::vortex {
 namespace {

@@ -4,10 +4,10 @@
 #include <limits>
 
 #include "array/schema_codec.h"
-#include "array/utf8.h"
 #include "io/checksums.h"
 #include "vortex/dtype.h"
 #include "vortex/flatbuffer.h"
+#include "write/user_metadata.h"
 
 namespace wimble::vortex {
 namespace {
@@ -17,24 +17,17 @@ using flatbuffers::Offset;
 
 constexpr size_t kMaxUserKeys = kMaxMetadataKeys - 2;
 
-void CheckUserMetadata(const Metadata& metadata) {
+void CheckKeys(const Metadata& metadata) {
   if (metadata.size() > kMaxUserKeys) {
     throw InvalidArgumentError("metadata: a Vortex file holds at most {} keys", kMaxUserKeys);
   }
-  for (auto entry = metadata.begin(); entry != metadata.end(); ++entry) {
-    const std::string& key = entry->first;
-    if (key.empty() || key.size() > kMaxMetadataKeySize || !IsUtf8(AsBytes(key))) {
+  for (const auto& [key, value] : metadata) {
+    if (key.empty() || key.size() > kMaxMetadataKeySize) {
       throw InvalidArgumentError("metadata: a key must be 1 to {} bytes of UTF-8",
                                  kMaxMetadataKeySize);
     }
-    if (key.starts_with(kReservedKeyPrefix)) {
-      throw InvalidArgumentError("metadata: the key '{}' is reserved", key);
-    }
-    if (std::any_of(metadata.begin(), entry,
-                    [&](const auto& other) { return other.first == key; })) {
-      throw InvalidArgumentError("metadata: the key '{}' is given twice", key);
-    }
   }
+  CheckUserMetadata(metadata);
 }
 
 // Adds the IDs that it meets to `ids`.
@@ -120,7 +113,7 @@ class Tail {
 
 FrameWriter::FrameWriter(OutputFile& output, Metadata user_metadata, Memory& memory)
     : out_(output), user_metadata_(std::move(user_metadata)), memory_(memory) {
-  CheckUserMetadata(user_metadata_);
+  CheckKeys(user_metadata_);
   out_.Write(AsBytes(kMagic));
   out_.Write(AsBytes(kWimbleMark));
 }

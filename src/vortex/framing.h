@@ -32,7 +32,6 @@ struct Trailer {
   char magic[4];
 };
 
-inline constexpr std::string_view kReservedKeyPrefix = "wimble.";
 inline constexpr std::string_view kSealKey = "wimble.seal";
 inline constexpr std::string_view kSchemaKey = "wimble.schema";
 inline constexpr uint32_t kSealVersion = 1;

@@ -12,12 +12,6 @@ constexpr uint64_t kNodeFootprint = 256;
 
 }  // namespace
 
-uint64_t Outline::TotalBytes() const {
-  uint64_t total = own_bytes;
-  for (const Outline& child : children) total += child.TotalBytes();
-  return total;
-}
-
 struct ArrayParser::Segment {
   ReadSet& reads;
   const DataFile& file;

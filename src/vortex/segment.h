@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "base/protobuf.h"
+#include "nodes/outline.h"
 #include "nodes/stored_buffer.h"
 #include "vortex/node.h"
 
@@ -23,17 +24,6 @@ struct ArrayNode;
 
 // Keeps sums and products of lengths, offsets and widths from overflowing.
 inline constexpr uint64_t kMaxLength = uint64_t{1} << 56;
-
-// A tree of layouts and arrays, for people to look at.
-struct Outline {
-  std::string_view id;
-  std::string role;  // What it is to its parent.
-  uint64_t count = 0;
-  uint64_t own_bytes = 0;
-  std::vector<Outline> children;
-
-  uint64_t TotalBytes() const;
-};
 
 // What an encoding gets to build its node from. Everything here throws CorruptError rather than
 // give what the bytes do not allow. Buffers and children are taken in order, and all must be.

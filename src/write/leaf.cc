@@ -42,6 +42,17 @@ Array Leaf::Gather(std::span<const BatchPart> parts, Memory& memory) const {
   return {.type = stored.type, .length = row_count, .values = visible->Finish()};
 }
 
+TypePtr IntervalParts(TypeId interval) {
+  const auto part = [](std::string name, TypeId id = TypeId::kInt32) {
+    return Field{std::move(name), MakeType(id), false};
+  };
+  if (interval == TypeId::kMonthInterval) return MakeType(TypeId::kInt32);
+  if (interval == TypeId::kDayTimeInterval) {
+    return MakeStructType({part("days"), part("milliseconds")});
+  }
+  return MakeStructType({part("months"), part("days"), part("nanoseconds", TypeId::kInt64)});
+}
+
 void RefuseDuplicates(const std::vector<Field>& fields, std::string_view format) {
   std::vector<std::string_view> names;
   for (const Field& field : fields) names.push_back(field.name);

@@ -40,6 +40,9 @@ struct Leaf {
   Array Gather(std::span<const BatchPart> parts, Memory& memory) const;
 };
 
+// The integer, or struct of them, that stands in for an interval.
+TypePtr IntervalParts(TypeId interval);
+
 // Throws UnsupportedError, naming the format, if two of the fields have one name.
 void RefuseDuplicates(const std::vector<Field>& fields, std::string_view format);
 

@@ -22,6 +22,7 @@ _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _FORMAT_OF_SUFFIX = {
     ".vortex": "vortex",
+    ".lance": "lance-file",
     ".parquet": "parquet",
     ".pq": "parquet",
     ".arrow": "arrow",
@@ -43,7 +44,7 @@ _spreadsheet_option = click.option(
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(wimble.__version__, message="wimble %(version)s")
 def wimble_command() -> None:
-    """Convert, query and inspect Vortex files."""
+    """Convert, query and inspect Vortex and Lance files."""
 
 
 @wimble_command.command()
@@ -51,7 +52,7 @@ def wimble_command() -> None:
 @click.argument("dest", metavar="OUT")
 @click.option("--from", "source_format", type=_FORMATS, help="IN's format, if not its suffix's.")
 @click.option("--to", "dest_format", type=_FORMATS, help="OUT's format, if not its suffix's.")
-@click.option("--compact", is_flag=True, help="Vortex: trade speed for size.")
+@click.option("--compact", is_flag=True, help="Vortex and Lance: trade speed for size.")
 @click.option(
     "--edition",
     multiple=True,
@@ -60,6 +61,9 @@ def wimble_command() -> None:
 )
 @click.option(
     "--target", type=click.Choice(["cpu", "cuda"]), help="Vortex: keep to what this decodes."
+)
+@click.option(
+    "--file-version", type=click.Choice(["2.0", "2.1", "2.2"]), help="Lance: the format's version."
 )
 @click.option(
     "--column-type", multiple=True, metavar="NAME=TYPE", help="CSV input: such as zip=string."
@@ -74,11 +78,12 @@ def convert(
     compact: bool,
     edition: tuple[str, ...],
     target: str | None,
+    file_version: str | None,
     column_type: tuple[str, ...],
     spreadsheet: bool,
     as_json: bool,
 ) -> None:
-    """Convert between Vortex, Parquet, Arrow IPC, CSV and JSON Lines.
+    """Convert between Vortex, Lance, Parquet, Arrow IPC, CSV and JSON Lines.
 
     The rows are streamed, and OUT appears whole or not at all.
     """
@@ -86,10 +91,16 @@ def convert(
     source_format = source_format or _format_of(source, "--from")
     dest_format = dest_format or _format_of(dest, "--to")
     options: dict[str, Any] = {}
-    if compact or edition or target:
-        _require(dest_format == "vortex", "--compact, --edition and --target need Vortex output.")
-        editions = None if edition == ("none",) else edition or "default"
-        options = {"compact": compact, "edition": editions, "target": target or "cpu"}
+    if compact:
+        _require(dest_format in ("vortex", "lance-file"), "--compact needs Vortex or Lance output.")
+        options["compact"] = True
+    if edition or target:
+        _require(dest_format == "vortex", "--edition and --target need Vortex output.")
+        options["edition"] = None if edition == ("none",) else edition or "default"
+        options["target"] = target or "cpu"
+    if file_version:
+        _require(dest_format == "lance-file", "--file-version needs Lance output.")
+        options["version"] = file_version
     if spreadsheet:
         _require(dest_format == "csv", "--spreadsheet needs CSV output.")
         options = {"spreadsheet": True}
@@ -203,8 +214,9 @@ def _require(condition: bool, message: str) -> None:
 
 def _format_of(path: str, option: str) -> str:
     suffix = os.path.splitext(path)[1].lower()
-    if suffix == ".lance":
-        raise wimble.UnsupportedError(f"{path}: Lance is not supported")
+    if suffix == ".lance" and (option == "--to" or os.path.isdir(path)):
+        advice = "; to write a single file, use --to lance-file" if option == "--to" else ""
+        raise wimble.UnsupportedError(f"{path}: Lance tables are not supported{advice}")
     _require(suffix in _FORMAT_OF_SUFFIX, f"The suffix of {path} names no format; use {option}.")
     return _FORMAT_OF_SUFFIX[suffix]
 

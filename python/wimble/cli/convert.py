@@ -17,7 +17,8 @@ from wimble.cli.csv_input import CsvInput, StartAgain
 from wimble.cli.terminal import progress_bar
 
 _READERS = {
-    "vortex": formats.read_vortex,
+    "vortex": formats.read_native,
+    "lance-file": formats.read_native,
     "parquet": formats.read_parquet,
     "arrow": formats.read_arrow,
     "arrows": formats.read_arrow,
@@ -92,9 +93,10 @@ def _copy(
                 show(done)
 
     with progress_bar(os.path.basename(dest), rows.total) as show, _naming(dest, "write"):
-        if dest_format == "vortex":
+        if dest_format in ("vortex", "lance-file"):
             reader = pa.RecordBatchReader.from_batches(rows.schema, batches())
-            wimble.write_file(reader, dest, format="vortex", **write_options)
+            format: Any = dest_format.removesuffix("-file")
+            wimble.write_file(reader, dest, format=format, **write_options)
         else:
             with formats.create_whole(dest) as out:
                 _writer(dest_format)(out, rows.schema, batches(), **write_options)

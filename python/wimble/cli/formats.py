@@ -26,7 +26,7 @@ class Rows(NamedTuple):
     total: int | None = None
 
 
-def read_vortex(path: str) -> Rows:
+def read_native(path: str) -> Rows:
     file = wimble.open_file(path)
     return Rows(file.schema, file.to_batches(), len(file))
 

@@ -24,7 +24,7 @@ def show(path: str, report: dict[str, Any]) -> None:
     columns = report["columns"]
     plain_bytes = sum(column["plain_bytes"] for column in columns.values())
     facts = [
-        report["format"],
+        f"{report['format']} {report.get('version', '')}".strip(),
         f"{report['rows']:,} rows",
         format_size(report["bytes"]),
         f"ratio {_ratio(plain_bytes, report['bytes'])}",

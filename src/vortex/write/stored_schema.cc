@@ -75,12 +75,9 @@ class Mapper {
       case kDuration:
         return permissions_.HasDType("vortex.duration") ? type : MakeType(kInt64);
       case kMonthInterval:
-        return MakeType(kInt32);
       case kDayTimeInterval:
-        return MakeStructType({Required("days", kInt32), Required("milliseconds", kInt32)});
       case kMonthDayNanoInterval:
-        return MakeStructType({Required("months", kInt32), Required("days", kInt32),
-                               Required("nanoseconds", kInt64)});
+        return IntervalParts(type->id);
       case kStruct:
         return MapStruct(*type, "field");
       case kMap:
