@@ -9,7 +9,7 @@
 
 namespace wimble {
 
-struct IntegerRange {
+struct IntegerExtremes {
   Int128 min;
   Int128 max;
 };
@@ -22,7 +22,7 @@ template <class Signed>
   return static_cast<Signed>(bits ^ (bits >> (kBits - 1) & kMagnitude));
 }
 
-struct FloatRange {
+struct FloatExtremes {
   int64_t min;  // As FlipToTotalOrder gives them. Meaningless if all the values are NaNs.
   int64_t max;
   uint64_t nan_count;
@@ -36,10 +36,10 @@ struct DecimalScales {
 
 struct EncodingKernels {
   // Of at least one integer of at most 8 bytes.
-  IntegerRange (*integer_range)(NumberType type, const void* values, size_t count);
+  IntegerExtremes (*integer_range)(NumberType type, const void* values, size_t count);
 
   // Of floats of 2, 4 or 8 bytes, leaving out the NaNs.
-  FloatRange (*float_range)(size_t width, const void* values, size_t count);
+  FloatExtremes (*float_range)(size_t width, const void* values, size_t count);
 
   // Keeps the low 8 bytes of signed integers of 16 or 32. Returns whether that lost nothing.
   bool (*narrow)(size_t width, const void* values, size_t count, int64_t* out);

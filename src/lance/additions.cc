@@ -1,5 +1,7 @@
 #include "lance/additions.h"
 
+#include "lance/framing.h"
+
 namespace wimble::lance {
 namespace {
 
@@ -13,7 +15,6 @@ enum AdditionsField : uint8_t {
   kZoneMaps = 5,
   kGlobalBlocks = 6,
 };
-enum EntryField : uint8_t { kKey = 1, kValue = 2 };
 enum ZoneMapField : uint8_t { kColumn = 1, kWhole = 2, kZones = 3 };
 enum RegionField : uint8_t { kOffset = 1, kSize = 2, kFirstBlock = 3 };
 
@@ -31,7 +32,8 @@ Additions ParseAdditions(Bytes bytes) {
                       .global_blocks = message.Numbers(kGlobalBlocks)};
   for (const Bytes entry_bytes : message.Blobs(kUserMetadata)) {
     const Message entry(entry_bytes);
-    additions.user_metadata.emplace_back(AsText(entry.Blob(kKey)), ParseRegion(entry.Blob(kValue)));
+    additions.user_metadata.emplace_back(AsText(entry.Blob(EntryFields::kKey)),
+                                         ParseRegion(entry.Blob(EntryFields::kValue)));
   }
   for (const Bytes map_bytes : message.Blobs(kZoneMaps)) {
     const Message map(map_bytes);
@@ -49,8 +51,10 @@ std::string EncodeAdditions(const Additions& additions) {
       .Blob(kChecksumTable, EncodeRegion({table.offset, table.size}))
       .Blob(kExactSchema, additions.exact_schema);
   for (const auto& [key, value] : additions.user_metadata) {
-    out.Blob(kUserMetadata,
-             MessageWriter().Blob(kKey, key).Blob(kValue, EncodeRegion(value)).Finish());
+    out.Blob(kUserMetadata, MessageWriter()
+                                .Blob(EntryFields::kKey, key)
+                                .Blob(EntryFields::kValue, EncodeRegion(value))
+                                .Finish());
   }
   for (const ZoneMap& map : additions.zone_maps) {
     out.Blob(kZoneMaps, MessageWriter()

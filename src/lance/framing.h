@@ -66,6 +66,9 @@ struct EncodingFields {
   // A direct encoding is a message whose field 1 is an Any.
   enum : uint8_t { kIndirect = 1, kDirect = 2 };
 };
+struct EntryFields {
+  enum : uint8_t { kKey = 1, kValue = 2 };  // Of any map.
+};
 struct AnyFields {
   enum : uint8_t { kTypeUrl = 1, kValue = 2 };
 };

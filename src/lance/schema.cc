@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "array/utf8.h"
+#include "lance/framing.h"
 #include "lance/logical_type.h"
 
 namespace wimble::lance {
@@ -22,7 +23,6 @@ enum FieldField : uint8_t {
   kPrimaryKeyPosition = 13,
   kClusteringKeyPosition = 15,
 };
-enum EntryField : uint8_t { kKey = 1, kValue = 2 };
 
 constexpr int32_t kNoParent = -1;
 
@@ -38,7 +38,8 @@ Metadata ParseMetadata(const Message& message, uint32_t field) {
   Metadata metadata;
   for (const Bytes bytes : message.Blobs(field)) {
     const Message entry(bytes);
-    metadata.emplace_back(AsText(entry.Blob(kKey)), AsText(entry.Blob(kValue)));
+    metadata.emplace_back(AsText(entry.Blob(EntryFields::kKey)),
+                          AsText(entry.Blob(EntryFields::kValue)));
   }
   return metadata;
 }
@@ -47,7 +48,9 @@ void WriteMetadata(const Metadata& metadata, uint32_t field, MessageWriter& out)
   for (const auto& [key, value] : metadata) {
     // Other readers refuse the whole schema over such a key.
     if (!IsUtf8(AsBytes(key))) continue;
-    out.Blob(field, MessageWriter().Blob(kKey, key).Blob(kValue, value).Finish());
+    out.Blob(
+        field,
+        MessageWriter().Blob(EntryFields::kKey, key).Blob(EntryFields::kValue, value).Finish());
   }
 }
 
@@ -61,14 +64,18 @@ std::vector<Field> ArrowFields(const std::vector<SchemaField>& fields) {
 class FieldParser {
  public:
   explicit FieldParser(const Message& list) {
+    int32_t last_id = kNoParent;
     for (const Bytes bytes : list.Blobs(kFields)) {
       Message message(bytes);
       const auto id = static_cast<int32_t>(message.Number(kId));
-      const auto parent = static_cast<int32_t>(message.Number(kParentId));
+      // The parts of a blob's descriptor have no IDs, and follow their struct.
+      const auto parent = id < 0 ? last_id : static_cast<int32_t>(message.Number(kParentId));
       const auto siblings = children_.find(parent);
       if (siblings == children_.end()) throw CorruptError("field {} comes before its parent", id);
       siblings->second.push_back(std::move(message));
+      if (id < 0) continue;
       if (!children_.try_emplace(id).second) throw CorruptError("two fields have the ID {}", id);
+      last_id = id;
     }
   }
 
@@ -88,7 +95,7 @@ class FieldParser {
         .in_primary_key = message.Number(kInPrimaryKey) != 0,
         .primary_key_position = static_cast<uint32_t>(message.Number(kPrimaryKeyPosition)),
         .clustering_key_position = static_cast<uint32_t>(message.Number(kClusteringKeyPosition))};
-    field.children = ChildrenOf(field.id, depth + 1);
+    if (field.id >= 0) field.children = ChildrenOf(field.id, depth + 1);
     const std::string logical_type = TextOf(message, kLogicalType);
     field.arrow.type = WithErrorContext(
         [&] { return Format("field '{}'", field.arrow.name); },

@@ -32,11 +32,6 @@ std::vector<Leaf> FindLeaves(const Schema& exact, const Schema& stored) {
   return leaves;
 }
 
-struct ColumnZones {
-  const SchemaField* field = nullptr;
-  std::vector<Summary> zones;
-};
-
 // Of the leaves that only structs lead to. `masked` is whether one of those may be null.
 void SummarizeLeaves(const SchemaField& field, const Array& rows, bool masked, Memory& memory,
                      std::vector<ColumnZones>& out) {

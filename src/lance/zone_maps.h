@@ -11,6 +11,11 @@
 
 namespace wimble::lance {
 
+struct ColumnZones {
+  const SchemaField* field = nullptr;
+  std::vector<Summary> zones;
+};
+
 // Each summary but the last must be of `zone_rows`.
 std::string EncodeZones(std::span<const Summary> zones, uint64_t zone_rows, const Type& stored,
                         Memory& memory);

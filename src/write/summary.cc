@@ -31,7 +31,7 @@ class TextExtremes {
     first_range_ = MakeKeys(rows_, 0, first_keys_);
   }
 
-  std::string Find(Int128 IntegerRange::* end) {
+  std::string Find(Int128 IntegerExtremes::* end) {
     std::string found;
     uint64_t best = first_range_.*end;
     for (size_t depth = 0;; depth += kKeyBytes) {
@@ -48,7 +48,8 @@ class TextExtremes {
   static constexpr size_t kKeyBytes = 7;
 
   // A key holds seven bytes, big-endian, and then how many bytes were left, up to 8.
-  IntegerRange MakeKeys(std::span<const uint32_t> rows, size_t depth, Vec<uint64_t>& keys) const {
+  IntegerExtremes MakeKeys(std::span<const uint32_t> rows, size_t depth,
+                           Vec<uint64_t>& keys) const {
     keys.Resize(rows.size());
     uint64_t* const out = keys.data();
     const uint32_t* const offsets = offsets_;
@@ -91,7 +92,7 @@ class TextExtremes {
   const uint32_t* offsets_;
   Vec<uint32_t> rows_;
   Vec<uint64_t> first_keys_;
-  IntegerRange first_range_;
+  IntegerExtremes first_range_;
   Vec<uint32_t> tied_rows_;
   Vec<uint64_t> keys_;
 };
@@ -121,12 +122,12 @@ void FindNumberExtremes(Array array, Summary& summary, Memory& memory) {
   if (number.width == sizeof(Int256)) return FindWideExtremes<Int256>(array, summary);
   if (number.width == sizeof(Int128)) return FindWideExtremes<Int128>(array, summary);
   if (number.is_integer()) {
-    const IntegerRange range = kernels.integer_range(number, array.values.data(), array.length);
+    const IntegerExtremes range = kernels.integer_range(number, array.values.data(), array.length);
     summary.min.number = range.min;
     summary.max.number = range.max;
     return;
   }
-  const FloatRange range = kernels.float_range(number.width, array.values.data(), array.length);
+  const FloatExtremes range = kernels.float_range(number.width, array.values.data(), array.length);
   summary.min.number = range.min;
   summary.max.number = range.max;
   summary.nan_count = range.nan_count;
@@ -145,8 +146,8 @@ Summary Summarize(const Array& array, Memory& memory) {
     summary.max.number = true_count != 0 ? 1 : 0;
   } else if (type.is_text()) {
     TextExtremes extremes(array, memory);
-    summary.min.text = extremes.Find(&IntegerRange::min);
-    summary.max.text = extremes.Find(&IntegerRange::max);
+    summary.min.text = extremes.Find(&IntegerExtremes::min);
+    summary.max.text = extremes.Find(&IntegerExtremes::max);
   } else {
     FindNumberExtremes(array, summary, memory);
   }

@@ -43,7 +43,7 @@ Values::Values(Array array, Memory& memory)
   if (null_count_ == 0) array_.validity = {};
 }
 
-std::span<const IntegerRange> Values::ranges() {
+std::span<const IntegerExtremes> Values::ranges() {
   for (size_t row = ranges_.size() * kRangeRows; row < count(); row += kRangeRows) {
     ranges_.push_back(Kernels<EncodingKernels>().integer_range(
         number(), data() + row * width(), std::min(kRangeRows, count() - row)));
@@ -51,8 +51,8 @@ std::span<const IntegerRange> Values::ranges() {
   return ranges_;
 }
 
-IntegerRange Values::range() {
-  IntegerRange all = ranges()[0];
+IntegerExtremes Values::range() {
+  IntegerExtremes all = ranges()[0];
   for (const auto& [min, max] : ranges_) all = {std::min(all.min, min), std::max(all.max, max)};
   return all;
 }
@@ -123,7 +123,7 @@ Array Values::WithValues(NumberType number, Buffer values) const {
           .values = std::move(values)};
 }
 
-NumberType NarrowestType(NumberKind kind, IntegerRange range) {
+NumberType NarrowestType(NumberKind kind, IntegerExtremes range) {
   NumberType number{kind, 1};
   while (range.min < number.min() || range.max > number.max()) number.width *= 2;
   return number;

@@ -40,8 +40,8 @@ class Values {
 
   // For integers: the range of them all, and of each kRangeRows.
   static constexpr size_t kRangeRows = 2048;
-  IntegerRange range();
-  std::span<const IntegerRange> ranges();
+  IntegerExtremes range();
+  std::span<const IntegerExtremes> ranges();
 
   // For text.
   JoinedStrings strings() const {
@@ -62,7 +62,7 @@ class Values {
   Array array_;
   size_t null_count_;
   Memory& memory_;
-  std::vector<IntegerRange> ranges_;
+  std::vector<IntegerExtremes> ranges_;
   std::optional<Sample> sample_;
 };
 
@@ -73,7 +73,7 @@ Array NumberArray(Vec<T> values) {
 }
 
 // The narrowest type of that signedness to hold the range.
-NumberType NarrowestType(NumberKind kind, IntegerRange range);
+NumberType NarrowestType(NumberKind kind, IntegerExtremes range);
 // Integers that all fit `number`, as an array of it.
 Array ResizeIntegers(const Array& integers, NumberType number, Memory& memory);
 

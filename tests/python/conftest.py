@@ -8,6 +8,7 @@ import pytest
 
 import trips
 import wimble
+from child_process import ChildProcess
 from support import ROOT
 from vortex_data import VortexData
 
@@ -32,6 +33,14 @@ def vortex_data() -> Iterator[VortexData]:
     original = VortexData()
     yield original
     original.close()
+
+
+@pytest.fixture(scope="session")
+def pylance() -> Iterator[ChildProcess]:
+    """A child process in which to `call` functions that import `lance`."""
+    child = ChildProcess()
+    yield child
+    child.close()
 
 
 @pytest.fixture

@@ -25,6 +25,7 @@ ROUNDS = range(int(os.environ.get("WIMBLE_FILTER_ROUNDS", "10")))
 WRITERS = {
     "wimble": lambda table, path, _: wimble.write_file(table, path, format="vortex", durable=False),
     "vortex-data": lambda table, path, original: original.write(table, path),
+    "lance": lambda table, path, _: wimble.write_file(table, path, format="lance", durable=False),
 }
 ENCODINGS = {
     "fastlanes.bitpacked",

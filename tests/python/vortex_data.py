@@ -1,53 +1,22 @@
 """Runs vortex-data in a child process, since it aborts on some inputs."""
 
-import multiprocessing
-from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from pathlib import Path
-from typing import Any
 
 import pyarrow as pa
 
+from child_process import ChildError as VortexDataError
+from child_process import ChildProcess
 
-class VortexDataError(Exception):
-    """vortex-data raised an exception, panicked or aborted."""
+__all__ = ["VortexData", "VortexDataError"]
 
 
-class VortexData:
-    """The child is kept between calls, and replaced if it dies."""
-
-    def __init__(self) -> None:
-        self._pool: ProcessPoolExecutor | None = None
-
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        """Runs a module-level function, which should import `vortex` itself."""
-        if self._pool is None:
-            self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        try:
-            return self._pool.submit(_guarded, function, *arguments).result()
-        except BrokenProcessPool:
-            self.close()
-            raise VortexDataError("the process aborted") from None
-
+class VortexData(ChildProcess):
     def read(self, path: Path, columns: list[str] | None = None) -> pa.Table:
         return _from_ipc(self.call(_read, str(path), columns))
 
     def write(self, table: pa.Table, path: Path, *, compact: bool = False) -> Path:
         self.call(_write, _to_ipc(table), str(path), compact)
         return path
-
-    def close(self) -> None:
-        if self._pool is not None:
-            self._pool.shutdown()
-            self._pool = None
-
-
-def _guarded(function: Callable[..., Any], *arguments: Any) -> Any:
-    try:
-        return function(*arguments)
-    except BaseException as error:  # A Rust panic is no Exception, and cannot be pickled.
-        raise VortexDataError(f"{type(error).__name__}: {error}") from None
 
 
 def _read(path: str, columns: list[str] | None) -> bytes:

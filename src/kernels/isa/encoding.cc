@@ -9,7 +9,7 @@ template <class Signed>
 constexpr Signed kLeast = -kGreatest<Signed> - 1;
 
 template <class T>
-IntegerRange RangeOf(const T* values, size_t count) {
+IntegerExtremes RangeOf(const T* values, size_t count) {
   T min = values[0];
   T max = values[0];
   for (size_t i = 0; i < count; ++i) {
@@ -19,7 +19,7 @@ IntegerRange RangeOf(const T* values, size_t count) {
   return {min, max};
 }
 
-IntegerRange RangeOfIntegers(NumberType type, const void* values, size_t count) {
+IntegerExtremes RangeOfIntegers(NumberType type, const void* values, size_t count) {
   return VisitUnsigned(type.width, [&]<class T>(T) {
     return type.kind == NumberKind::kSigned
                ? RangeOf(static_cast<const std::make_signed_t<T>*>(values), count)
@@ -28,7 +28,7 @@ IntegerRange RangeOfIntegers(NumberType type, const void* values, size_t count) 
 }
 
 template <class Signed>
-FloatRange RangeOfBits(const void* values, size_t count, Signed infinity) {
+FloatExtremes RangeOfBits(const void* values, size_t count, Signed infinity) {
   const auto* bits = static_cast<const Signed*>(values);
   Signed min = kGreatest<Signed>;
   Signed max = kLeast<Signed>;
@@ -45,7 +45,7 @@ FloatRange RangeOfBits(const void* values, size_t count, Signed infinity) {
   return {min, max, nan_count};
 }
 
-FloatRange RangeOfFloats(size_t width, const void* values, size_t count) {
+FloatExtremes RangeOfFloats(size_t width, const void* values, size_t count) {
   if (width == 2) return RangeOfBits<int16_t>(values, count, 0x7C00);
   if (width == 4) return RangeOfBits<int32_t>(values, count, 0x7F800000);
   return RangeOfBits<int64_t>(values, count, 0x7FF0000000000000);

@@ -11,10 +11,9 @@
 #include "array/type.h"
 #include "base/memory.h"
 #include "codecs/fsst_decoder.h"
+#include "lance/descriptors.h"
 
 namespace wimble::lance {
-
-enum class Compression : uint8_t { kNone, kLz4, kZstd };
 
 struct Codec {
   enum class Kind : uint8_t {

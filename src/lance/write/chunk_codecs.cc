@@ -22,7 +22,7 @@ uint32_t AppendBuffer(Vec<uint8_t>& out, const Append& append) {
 
 class Flat final : public ChunkCodec {
  public:
-  Flat(FixedValues values, uint64_t chunk_size)
+  Flat(FlatValues values, uint64_t chunk_size)
       : ChunkCodec(values.count, chunk_size), values_(std::move(values)) {}
 
   std::string Describe() const override { return values_.codec; }
@@ -41,7 +41,7 @@ class Flat final : public ChunkCodec {
     return size;
   }
 
-  FixedValues values_;
+  FlatValues values_;
 };
 
 // A chunk is its bit width, as a value, and one FastLanes block.
@@ -252,7 +252,7 @@ uint64_t ChunkCodec::ChunkLength(uint64_t begin) {
   return length;
 }
 
-CodecPtr MakeFlat(FixedValues values, uint64_t chunk_size) {
+CodecPtr MakeFlat(FlatValues values, uint64_t chunk_size) {
   return std::make_unique<Flat>(std::move(values), chunk_size);
 }
 

@@ -39,7 +39,7 @@ class ChunkCodec {
 using CodecPtr = std::unique_ptr<ChunkCodec>;
 
 // Each keeps its chunks within `chunk_size` bytes if it can.
-CodecPtr MakeFlat(FixedValues values, uint64_t chunk_size);
+CodecPtr MakeFlat(FlatValues values, uint64_t chunk_size);
 CodecPtr MakePacked(Words words);
 CodecPtr MakeRuns(Words words, uint64_t chunk_size);
 CodecPtr MakeByteSplit(Words words, uint64_t chunk_size);

@@ -66,8 +66,7 @@ class Contest {
   double best_score_ = 0;
 };
 
-void EnterWords(const FixedValues& values, Words words, const Settings& settings,
-                Contest& contest) {
+void EnterWords(const FlatValues& values, Words words, const Settings& settings, Contest& contest) {
   const bool can_split = contest.compresses() && words.width >= 4 && settings.split_bytes != false;
   if (can_split) contest.EnterCompressed(MakeByteSplit(words, contest.ChunkSize(true)));
   if (can_split && settings.split_bytes == true) return;
@@ -87,7 +86,7 @@ void EnterWords(const FixedValues& values, Words words, const Settings& settings
 
 }  // namespace
 
-Choice ChooseCodec(const FixedValues& values, const Type& stored, const Settings& settings,
+Choice ChooseCodec(const FlatValues& values, const Type& stored, const Settings& settings,
                    Memory& memory) {
   Contest contest(settings, memory);
   const auto flat = [&](uint64_t chunk_size) { return MakeFlat(values, chunk_size); };

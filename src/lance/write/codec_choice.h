@@ -11,7 +11,7 @@ struct Choice {
 };
 
 // The codec borrows the values' bytes, and a number's from `values` alone.
-Choice ChooseCodec(const FixedValues& values, const Type& stored, const Settings& settings,
+Choice ChooseCodec(const FlatValues& values, const Type& stored, const Settings& settings,
                    Memory& memory);
 Choice ChooseCodec(JoinedStrings strings, const Type& stored, const Settings& settings,
                    Memory& memory);

@@ -11,7 +11,7 @@ EncodedPage EncodeConstant(const Entries& entries, std::optional<Bytes> value, V
   layout.Packed(5, entries.layers);
   if (value) layout.Blob(6, AsText(*value));
   std::vector<Buffer> buffers;
-  const auto add = [&](const Levels& levels, uint32_t codec_field, uint32_t count_field) {
+  const auto add = [&](const LevelStream& levels, uint32_t codec_field, uint32_t count_field) {
     if (!levels || version == Version::k2_1) return buffers.push_back(levels.values);
     const LevelCodec codec(levels, 1, version);
     layout.Blob(codec_field, codec.Describe()).Number(count_field, entries.count);

@@ -12,7 +12,7 @@ namespace wimble::lance {
 namespace {
 
 // Every reader of the page decompresses its dictionary, even for one row.
-constexpr double kLz4Handicap = 1.25;
+constexpr double kItemsHandicap = 1.25;
 constexpr size_t kMinCompressedSize = 512;
 
 bool IsWord(size_t width) { return width <= sizeof(uint64_t) && std::has_single_bit(width); }
@@ -60,7 +60,7 @@ Block EncodeBareItems(const Array& items, const Type& stored, bool may_pack, Mem
   if (may_pack && IsWord(width)) {
     const Words words{width, flat.data(), items.length};
     const unsigned bit_width = std::max(words.BitWidth(), 1U);
-    if (OutOfLineSize(words.count, width, bit_width) * kLz4Handicap < flat.size()) {
+    if (OutOfLineSize(words.count, width, bit_width) * kItemsHandicap < flat.size()) {
       AppendOutOfLine(words, bit_width, out);
       return {OutOfLineCodec(width, bit_width), out.Finish()};
     }
@@ -118,7 +118,7 @@ Block EncodeItems(const Array& items, const Type& stored, const Settings& settin
   const Block raw = stored.is_text() ? bare : EncodeBareItems(items, stored, false, memory);
   Vec<uint8_t> out(memory);
   AppendCompressed(raw.bytes.bytes(), general, out);
-  const double handicap = settings.compact ? 1 : kLz4Handicap;
+  const double handicap = settings.compact ? 1 : kItemsHandicap;
   if (!forced && out.size() * handicap >= bare.bytes.size()) return bare;
   return {GeneralCodec(general, raw.codec), out.Finish()};
 }

@@ -49,7 +49,7 @@ std::vector<Buffer> Zip(const Entries& entries, bool indexed, uint64_t values_si
 
 }  // namespace
 
-EncodedPage EncodeFullZip(const Entries& entries, const FixedValues& values, Memory& memory) {
+EncodedPage EncodeFullZip(const Entries& entries, const FlatValues& values, Memory& memory) {
   const uint64_t size = values.count * values.value_size();
   EncodedPage page = DescribeFullZip(entries, false, 8 * values.value_size(), values.codec);
   if (!entries.repetition && !entries.definition && values.planes.size() == 1) {

@@ -21,7 +21,7 @@ std::optional<EncodedPage> EncodeMiniBlock(const Entries& entries, ChunkCodec& v
                                            Version version, Memory& memory);
 
 // The last plane must be of whole bytes.
-EncodedPage EncodeFullZip(const Entries& entries, const FixedValues& values, Memory& memory);
+EncodedPage EncodeFullZip(const Entries& entries, const FlatValues& values, Memory& memory);
 EncodedPage EncodeFullZip(const Entries& entries, JoinedStrings values, size_t length_width,
                           std::string_view codec, Memory& memory);
 
@@ -32,7 +32,7 @@ EncodedPage EncodeConstant(const Entries& entries, std::optional<Bytes> value, V
 // How a page stores one kind of level: as runs, or packed.
 class LevelCodec {
  public:
-  LevelCodec(const Levels& levels, uint64_t block_count, Version version);
+  LevelCodec(const LevelStream& levels, uint64_t block_count, Version version);
 
   std::string Describe() const;
   void Append(RowRange entries, Vec<uint8_t>& out) const;

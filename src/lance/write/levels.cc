@@ -204,7 +204,7 @@ std::array<Entries, 2> Entries::Halve(Memory& memory) const {
   const auto part = [&](RowRange entries, RowRange slots, uint64_t rows) {
     Entries half = *this;
     half.values = Slice(values, slots.begin, slots.size(), memory);
-    for (Levels* levels : {&half.repetition, &half.definition}) {
+    for (LevelStream* levels : {&half.repetition, &half.definition}) {
       if (*levels) levels->values = levels->values.Slice(2 * entries.begin, 2 * entries.size());
     }
     half.count = entries.size();

@@ -27,7 +27,7 @@ enum class Layer : uint8_t {
 };
 
 // One kind of level. There is none to store if the greatest is 0.
-struct Levels {
+struct LevelStream {
   Buffer values;  // A u16 for each entry.
   uint16_t max = 0;
 
@@ -41,8 +41,8 @@ struct Entries {
   const SchemaField* field = nullptr;
   Array values;  // Canonical but for where its offsets start; a slot a row.
   std::vector<uint64_t> layers;
-  Levels repetition;
-  Levels definition;
+  LevelStream repetition;
+  LevelStream definition;
   uint16_t max_visible = 0;  // The greatest definition that has a slot.
   uint64_t count = 0;
   uint64_t row_count = 0;  // At the top level.

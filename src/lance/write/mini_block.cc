@@ -139,7 +139,7 @@ class MiniBlockWriter {
 
 }  // namespace
 
-LevelCodec::LevelCodec(const Levels& levels, uint64_t block_count, Version version)
+LevelCodec::LevelCodec(const LevelStream& levels, uint64_t block_count, Version version)
     : words_{sizeof(uint16_t), levels.values.data(), levels.all().size()},
       bit_width_(std::bit_width(levels.max)) {
   constexpr uint64_t kRunSize = 3;

@@ -85,7 +85,7 @@ class PageEncoder {
     return std::memcmp(bytes, bytes + width, (values_.length - 1) * width) == 0;
   }
 
-  const FixedValues& Fixed() {
+  const FlatValues& Fixed() {
     if (!fixed_) fixed_ = Flatten(values_, type_, absent_, memory_);
     return *fixed_;
   }
@@ -224,7 +224,7 @@ class PageEncoder {
                                         double limit) const {
     const Array indices = ResizeIntegers(NumberArray(std::move(dictionary.indices)),
                                          {NumberKind::kUnsigned, index_width}, memory_);
-    const FixedValues flat = Flatten(indices, *indices.type, 0, memory_);
+    const FlatValues flat = Flatten(indices, *indices.type, 0, memory_);
     const Choice choice = ChooseCodec(flat, *indices.type, settings_, memory_);
     if (choice.size > limit) return std::nullopt;
     const DictionaryBlock block{EncodeItems(dictionary.items, type_, settings_, memory_),
@@ -240,7 +240,7 @@ class PageEncoder {
   const Settings& settings_;
   Memory& memory_;
   uint64_t absent_;  // Slots without a value.
-  std::optional<FixedValues> fixed_;
+  std::optional<FlatValues> fixed_;
   Choice plain_;
 };
 

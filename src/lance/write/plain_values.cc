@@ -17,7 +17,7 @@ void RefuseOwnNulls(const Array& values, uint64_t absent) {
   for (const Array& items : values.children) RefuseOwnNulls(items, absent * values.type->size);
 }
 
-FixedValues PackStruct(const Array& rows, const Type& stored, uint64_t absent, Memory& memory) {
+FlatValues PackStruct(const Array& rows, const Type& stored, uint64_t absent, Memory& memory) {
   std::vector<Plane> fields;
   std::vector<uint64_t> field_bits;
   uint64_t row_size = 0;
@@ -59,13 +59,13 @@ void Plane::Append(RowRange values, Vec<uint8_t>& out) const {
   out.Append({shifted.data(), SizeOf(values.size())});
 }
 
-uint64_t FixedValues::value_size() const {
+uint64_t FlatValues::value_size() const {
   uint64_t size = 0;
   for (const Plane& plane : planes) size += plane.SizeOf(1);
   return size;
 }
 
-FixedValues Flatten(const Array& values, const Type& stored, uint64_t absent, Memory& memory) {
+FlatValues Flatten(const Array& values, const Type& stored, uint64_t absent, Memory& memory) {
   if (stored.id == TypeId::kStruct) return PackStruct(values, stored, absent, memory);
   if (stored.id != TypeId::kFixedSizeList) {
     const uint64_t bits = stored.id == TypeId::kBool ? 1 : 8 * stored.width();
@@ -74,7 +74,7 @@ FixedValues Flatten(const Array& values, const Type& stored, uint64_t absent, Me
   const Array& items = values.children[0];
   const uint64_t hidden = absent * stored.size;
   const uint64_t absent_items = std::max(hidden, items.CountNulls());
-  FixedValues flat = Flatten(items, *stored.children[0].type, absent_items, memory);
+  FlatValues flat = Flatten(items, *stored.children[0].type, absent_items, memory);
   if (absent_items > hidden) flat.planes.insert(flat.planes.begin(), {items.validity, 1});
   for (Plane& plane : flat.planes) plane.bits_per_value *= stored.size;
   flat.codec = FixedListCodec(stored.size, flat.codec, absent_items > hidden);

@@ -21,7 +21,7 @@ struct Plane {
   void Append(RowRange values, Vec<uint8_t>& out) const;
 };
 
-struct FixedValues {
+struct FlatValues {
   std::string codec;
   // The validity of a fixed-size list's items, at each depth that has nulls; then the values.
   std::vector<Plane> planes;
@@ -34,7 +34,7 @@ struct FixedValues {
 // These take canonical arrays, of which `absent` rows are null or lie beneath a null.
 
 // A packed struct's fields go side by side. Throws UnsupportedError if one has a null of its own.
-FixedValues Flatten(const Array& values, const Type& stored, uint64_t absent, Memory& memory);
+FlatValues Flatten(const Array& values, const Type& stored, uint64_t absent, Memory& memory);
 std::string PackedStructCodec(std::span<const uint64_t> field_bits);
 
 // Each row of a packed struct that has text: its fields in turn, text after its length.

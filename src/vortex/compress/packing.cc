@@ -127,7 +127,7 @@ std::optional<Proposal> ProposeBitPacking(Values& values, const Cascade& cascade
 }
 
 std::optional<Proposal> ProposeFrameOfReference(Values& values, const Cascade& cascade, double) {
-  const IntegerRange range = values.range();
+  const IntegerExtremes range = values.range();
   if (range.min == 0 || range.max - range.min > values.number().max()) return std::nullopt;
   const Packing packing = PlanPacking(values, range.min);
   return Proposal{packing.size + kNodeSize,
@@ -231,7 +231,7 @@ std::optional<Proposal> ProposeDelta(Values& values, const Cascade& cascade, dou
 
 // Integers that drift, as sorted ones do, pack tighter with a frame of reference for each piece.
 std::optional<Proposal> ProposePieces(Values& values, const Cascade& cascade, double) {
-  const std::span<const IntegerRange> ranges = values.ranges();
+  const std::span<const IntegerExtremes> ranges = values.ranges();
   if (ranges.size() < 2) return std::nullopt;
   // What a piece must save: its framing, and as much again for a reader's time to parse it.
   constexpr double kPieceSize = 5 * kNodeSize;
@@ -241,7 +241,7 @@ std::optional<Proposal> ProposePieces(Values& values, const Cascade& cascade, do
     double size = 2 * kNodeSize;
     for (size_t first = 0; first < ranges.size(); first += group) {
       const size_t count = std::min(group, ranges.size() - first);
-      IntegerRange all = ranges[first];
+      IntegerExtremes all = ranges[first];
       for (const auto& [min, max] : ranges.subspan(first, count)) {
         all = {std::min(all.min, min), std::max(all.max, max)};
       }
