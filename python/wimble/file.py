@@ -141,14 +141,14 @@ class LanceFileReader:
     def take_rows(
         self, indices: Any, *, batch_size: int = 1024, batch_readahead: int = 16
     ) -> ReaderResults:
-        """The indices must not descend."""
+        """The indices must ascend."""
         size = _arguments.count("batch_size", batch_size, 1)
         rows: Any = _arguments.indices(indices)
         if isinstance(rows, Iterator):
             rows = list(rows)
         table = self._file.take(rows, self._columns)
-        if any(later < earlier for earlier, later in itertools.pairwise(rows)):
-            raise InvalidArgumentError("indices must be sorted in ascending order")
+        if any(later <= earlier for earlier, later in itertools.pairwise(rows)):
+            raise InvalidArgumentError("indices must be in strictly ascending order")
         return ReaderResults(lambda: table, lambda: table.to_reader(size))
 
     def metadata(self) -> LanceFileMetadata:

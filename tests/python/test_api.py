@@ -175,7 +175,7 @@ class TestWriting:
             ([SMALL, pa.table({"a": ["x"], "b": [1.0]})], {}, ValueError, "string .* column 'a'"),
             ([SMALL, SMALL.select(["b", "a"])], {}, ValueError, "batch 2 .* columns"),
             ({"a": [1], "c": [2]}, {"schema": pa.schema({"a": "int8"})}, ValueError, "'c'"),
-            (SMALL, {"format": "lance"}, NotImplementedError, "Lance"),
+            (SMALL, {"format": "lance", "version": "2.3"}, NotImplementedError, "2.3"),
             (SMALL, {"format": "orc"}, ValueError, "orc"),
             (SMALL, {"version": "2.1"}, ValueError, "version"),
             (SMALL, {"edition": "core1999"}, ValueError, "core1999"),

@@ -1,7 +1,6 @@
 """Wimble's additions to Lance files, and the ways in which programs and people reach the format."""
 
 import json
-import re
 import struct
 
 import numpy as np
@@ -56,7 +55,7 @@ def test_zones_prune(tmp_path, version):
     for filter in "n = 70000", "text = '070000'", "point.x = 70000":
         scanner = file.scanner(["n"], filter)
         assert scanner.to_table()["n"].to_pylist() == [70_000]
-        assert re.search(r"12 of 13 zones", scanner.analyze_plan()), scanner.analyze_plan()
+        assert "zones=13 zones_pruned=12" in scanner.analyze_plan()
 
 
 @pytest.mark.parametrize(("numbers", "name"), [((0, 2), "0.1"), ((2, 3), "2.3")])
@@ -91,7 +90,7 @@ def read_with(module, path: str) -> list[object]:
         reader.read_all().to_table().to_pydict(),
         [len(batch) for batch in reader.read_all(batch_size=4).to_batches()],
         reader.read_range(2, 3).to_table().to_pydict(),
-        reader.take_rows([0, 2, 2, 5]).to_table().to_pydict(),
+        reader.take_rows([0, 2, 5]).to_table().to_pydict(),
         module.LanceFileReader(path, columns=["text"]).read_all().to_table().to_pydict(),
         reader.read_global_buffer(2),
         (metadata.num_rows, metadata.major_version, metadata.minor_version),

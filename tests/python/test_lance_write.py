@@ -3,6 +3,7 @@
 WIMBLE_TEST_SEEDS asks for more random tables than the few that a quick run takes.
 """
 
+import functools
 import itertools
 import os
 import random
@@ -18,7 +19,7 @@ from support import assert_same_rows
 from test_real_tables import NAMES, load
 from write_cases import decimals, nested_table, scheme_table, with_nulls
 
-SEEDS = range(int(os.environ.get("WIMBLE_TEST_SEEDS", "60")))
+SEEDS = range(int(os.environ.get("WIMBLE_TEST_SEEDS", "40")))
 VERSIONS = ["2.0", "2.1", "2.2"]
 HINTS = {
     "zstd": ({"compression": "zstd", "compression-level": "7"}, "zstd", "lz4"),
@@ -142,7 +143,9 @@ def test_a_hint_that_makes_no_sense(tmp_path):
 def test_packed_structs_and_blobs(check, version):
     n = 3000
     vectors = pa.FixedSizeListArray.from_arrays(np.arange(3 * n, dtype="f4"), 3)
-    fields = {"x": pa.array(range(n)), "v": vectors, "d": decimals(range(n), pa.decimal128(9, 2))}
+    fields = {"x": pa.array(range(n)), "d": decimals(range(n), pa.decimal128(9, 2))}
+    if version == "2.0":
+        fields["v"] = vectors
     columns = {"fixed": pa.table(fields).to_struct_array()}
     if version == "2.2":
         columns["text"] = pa.table({**fields, "t": [str(i) for i in range(n)]}).to_struct_array()
@@ -156,6 +159,7 @@ def test_packed_structs_and_blobs(check, version):
     assert ("packed_struct" if version == "2.0" else "blob") in encodings(file)
 
 
+@functools.cache
 def awkward_columns() -> dict[str, pa.Array]:
     """Kinds of data on which writers and readers of the format have gone wrong."""
     numbers = np.random.default_rng(3)

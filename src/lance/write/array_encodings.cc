@@ -55,7 +55,7 @@ class ArrayPage {
     if (stored.id == TypeId::kDictionary) return AddDeclaredDictionary(values, stored);
     if (stored.id == TypeId::kStruct) return AddPacked(values, stored);
     if (stored.shape() == Shape::kList) {
-      const uint64_t count = values.OffsetAt(values.length);
+      const uint64_t count = values.values.As<uint32_t>()[values.length];
       return OneOf(ArrayArm::kList,
                    MessageWriter().Blob(1, AddEnds(values)).Number(2, count + 1).Number(3, count));
     }
@@ -189,16 +189,16 @@ class ArrayPage {
 
 struct ArrayWalker {
   void Walk(const SchemaField& field, const Array& rows) {
-    if (rows.length == 0) return;
-    if (field.is_blob()) return visit_blobs(field, rows);
+    if (field.is_blob()) return rows.length == 0 ? void() : visit_blobs(field, rows);
     const Type& type = *field.arrow.type;
     if (type.id == TypeId::kStruct && rows.CountNulls() != 0) {
       throw UnsupportedError("version 2.0 of the Lance format cannot hold a null struct");
     }
     if (type.id == TypeId::kStruct && !field.is_packed_struct()) {
+      // Even without rows, since pylance looks at a struct's first page.
       MessageWriter nothing;
       pages.push_back({OneOf(ArrayArm::kStruct, nothing), {}, *field.column, rows.length});
-    } else {
+    } else if (rows.length != 0) {
       AddPages(field, rows);
     }
     for (size_t i = 0; i < field.children.size(); ++i) {

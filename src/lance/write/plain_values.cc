@@ -40,13 +40,6 @@ std::string FixedListCodec(uint64_t size, std::string_view items, bool has_valid
                MessageWriter().Number(1, size).Blob(2, items).Number(3, has_validity ? 1 : 0));
 }
 
-// The codec and the bits of a fixed-width field without nulls.
-std::pair<std::string, uint64_t> DescribeFixed(const Type& type) {
-  if (type.id != TypeId::kFixedSizeList) return {FlatCodec(8 * type.width()), 8 * type.width()};
-  const auto [items, bits] = DescribeFixed(*type.children[0].type);
-  return {FixedListCodec(type.size, items, false), bits * type.size};
-}
-
 }  // namespace
 
 void Plane::Append(RowRange values, Vec<uint8_t>& out) const {
@@ -121,8 +114,7 @@ std::string VariableStructCodec(const Type& stored) {
     if (child.type->is_text()) {
       field.Blob(1, VariableCodec(child.type->width())).Number(3, 8 * child.type->width());
     } else {
-      const auto [codec, bits] = DescribeFixed(*child.type);
-      field.Blob(1, codec).Number(2, bits);
+      field.Blob(1, FlatCodec(8 * child.type->width())).Number(2, 8 * child.type->width());
     }
     fields.Blob(1, field.Finish());
   }
