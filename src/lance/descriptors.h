@@ -10,7 +10,7 @@
 namespace wimble::lance {
 
 // The arms of PageLayout and CompressiveEncoding, from version 2.1 on.
-enum class LayoutArm : uint8_t { kMiniBlock = 1, kConstant, kFullZip, kBlob };
+enum class LayoutArm : uint32_t { kMiniBlock = 1, kConstant, kFullZip, kBlob };
 enum class CodecArm : uint8_t {
   kFlat = 1,
   kVariable,

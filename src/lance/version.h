@@ -6,6 +6,7 @@
 namespace wimble::lance {
 
 // The versions of the data file that Wimble reads and writes, oldest first.
+// NOLINTNEXTLINE(readability-identifier-naming)
 enum class Version : uint8_t { k2_0, k2_1, k2_2 };
 
 // As a footer or a manifest numbers it. Throws UnsupportedError for any other.

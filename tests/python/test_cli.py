@@ -307,7 +307,7 @@ class TestPrinting:
         ("convert a.vortex b.vortex --edition core1999", 1, "core1999"),
         ("convert a.vortex b.lance", 1, "Lance"),
         ("convert a.vortex b.xlsx", 2, "--to"),
-        ("convert a.vortex b.csv --compact", 2, "Vortex output"),
+        ("convert a.vortex b.csv --compact", 2, "Vortex or Lance output"),
         ("scan a.vortex --limit -1", 2, "--limit"),
         ("scan a.vortex --format xml", 2, "--format"),
         ("scan a.vortex --json --format csv", 2, "conflicts"),

@@ -180,6 +180,10 @@ def awkward_columns() -> dict[str, pa.Array]:
     floats = pa.array(numbers.normal(size=96_000).astype("f4"))
     return {
         "structs": with_nulls(lists([7] * 10_000, with_nulls(pairs, 0.3, 2)), 0.3, 3),
+        "structs_of_full_lists": pa.array(
+            [{"a": [1, None]}, None, {"a": [2]}],
+            pa.struct([pa.field("a", pa.list_(pa.int8()), False)]),
+        ),
         "long_inner_lists": lists([2, 0, 1], lists([30_000, 1, 39_999], pa.array(range(n)))),
         "runs_of_empty_lists": lists(some, pa.array(list("abcdef"))),
         "one_row_of_empty_lists": many_empties,
@@ -202,7 +206,7 @@ def awkward_columns() -> dict[str, pa.Array]:
 @pytest.mark.parametrize("name", awkward_columns())
 def test_awkward_columns(check, version, name):
     table = pa.table({name: awkward_columns()[name]})
-    if (name, version) == ("structs", "2.0"):
+    if name.startswith("structs") and version == "2.0":
         with pytest.raises(wimble.UnsupportedError, match="2.0.*null struct"):
             check(table, version=version)
     else:

@@ -5,15 +5,11 @@
 namespace wimble::lance {
 namespace {
 
-// The arms of PageLayout.
-struct LayoutArm {
-  enum : uint32_t { kMiniBlock = 1, kConstant = 2, kFullZip = 3, kBlob = 4 };
-};
-
 //   1 the layout of the descriptors   2 layers
 LoadedPage LoadBlobPage(const PageSource& source, const Message& layout) {
   const Bytes inner = layout.Blob(1);
-  if (Message(inner).Has(LayoutArm::kBlob)) throw CorruptError("a blob page lies within another");
+  if (Message(inner).Has(static_cast<uint32_t>(LayoutArm::kBlob)))
+    throw CorruptError("a blob page lies within another");
   const Nesting flat{false};
   LoadedPage loaded =
       LoadPage({source.file, source.page, BlobDescriptorType(), flat, source.reads}, inner);
@@ -44,20 +40,21 @@ nodes::StoredBuffer PageSource::BufferAt(size_t index) const {
 
 LoadedPage LoadPage(const PageSource& source, Bytes page_layout) {
   const Message message(page_layout);
-  const uint32_t arm = message.LastField();
-  const Message layout(message.Blob(arm));
+  const uint32_t number = message.LastField();
+  const auto arm = static_cast<LayoutArm>(number);
+  const Message layout(message.Blob(number));
   if (arm == LayoutArm::kMiniBlock) return LoadMiniBlockPage(source, layout);
   if (arm == LayoutArm::kConstant) return LoadConstantPage(source, layout);
   if (arm == LayoutArm::kFullZip) return LoadFullZipPage(source, layout);
   if (arm == LayoutArm::kBlob) return LoadBlobPage(source, layout);
-  if (arm == 0) throw CorruptError("a page has no layout");
-  throw UnsupportedError("page layout {} is not supported", arm);
+  if (number == 0) throw CorruptError("a page has no layout");
+  throw UnsupportedError("page layout {} is not supported", number);
 }
 
 bool PlanLoadingPage(const DataFile& file, const Page& page, ReadSet& reads) {
   // Bulk of this size is fetched with the tables, to spare a round trip.
   constexpr uint64_t kSmallBuffer = uint64_t{64} << 10;
-  const uint32_t arm = Message(page.encoding).LastField();
+  const auto arm = static_cast<LayoutArm>(Message(page.encoding).LastField());
   bool missing = false;
   for (size_t i = 0; i < page.buffers.size(); ++i) {
     const Region& buffer = page.buffers[i];

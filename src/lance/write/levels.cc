@@ -1,6 +1,7 @@
 #include "lance/write/levels.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace wimble::lance {
 namespace {
@@ -9,7 +10,7 @@ namespace {
 struct Step {
   const Array* array;
   bool is_list = false;
-  uint64_t fan_out = 1;    // Of a fixed-size list of structs.
+  uint64_t fan_out = 1;    // Of a fixed-size list of structs, which is never within a list.
   bool has_nulls = false;  // These two leave out what lies beneath a null.
   bool has_empties = false;
 
@@ -37,7 +38,6 @@ class LevelBuilder {
       : repetition_(memory, lists == 0 ? 0 : rows, lists),
         definition_(memory, lists + codes == 0 ? 0 : rows, 0),
         count_(rows),
-        has_lists_(lists != 0),
         lists_below_(lists),
         codes_below_(codes),
         max_visible_(codes) {}
@@ -93,39 +93,28 @@ class LevelBuilder {
       out += std::max<uint64_t>(size, 1);
     }
     max_visible_ = codes_below_;
-    Replace(std::move(repetition), std::move(definition), out);
-  }
-
-  void Multiply(uint64_t fan_out) {
-    if (definition_.empty()) {
-      count_ *= fan_out;
-      return;
-    }
-    Vec<uint16_t> repetition(repetition_.memory());
-    Vec<uint16_t> definition(repetition_.memory());
-    for (uint64_t entry = 0; entry < count_; ++entry) {
-      const uint64_t copies = definition_[entry] <= max_visible_ ? fan_out : 1;
-      std::fill_n(definition.Extend(copies), copies, definition_[entry]);
-      if (!has_lists_) continue;
-      repetition.Push(repetition_[entry]);
-      std::fill_n(repetition.Extend(copies - 1), copies - 1, lists_below_);
-    }
-    const uint64_t count = definition.size();
-    Replace(std::move(repetition), std::move(definition), count);
-  }
-
-  void Replace(Vec<uint16_t> repetition, Vec<uint16_t> definition, uint64_t count) {
+    repetition.Resize(out);
+    definition.Resize(out);
     repetition_ = std::move(repetition);
     definition_ = std::move(definition);
-    if (has_lists_) repetition_.Resize(count);
-    definition_.Resize(count);
+    count_ = out;
+  }
+
+  // Each of the structs opens a row.
+  void Multiply(uint64_t fan_out) {
+    const uint64_t count = count_ * fan_out;
+    Vec<uint16_t> definition(definition_.memory(), definition_.size() * fan_out);
+    for (uint64_t entry = 0; entry < definition_.size(); ++entry) {
+      std::fill_n(&definition[entry * fan_out], fan_out, definition_[entry]);
+    }
+    definition_ = std::move(definition);
+    repetition_ = Vec<uint16_t>(definition_.memory(), repetition_.size() * fan_out, lists_below_);
     count_ = count;
   }
 
   Vec<uint16_t> repetition_;
   Vec<uint16_t> definition_;
   uint64_t count_;
-  bool has_lists_;
   uint16_t lists_below_;
   uint16_t codes_below_;
   uint16_t max_visible_;
@@ -142,7 +131,10 @@ class Shredder {
     Step step{.array = &rows,
               .is_list = rows.type->shape() == Shape::kList,
               .has_nulls = absent > hidden};
-    step.has_empties = step.is_list && CountEmpty(rows) > absent;
+    // pylance gives slots to the levels above a list that has none of its own.
+    const bool needs_code =
+        !step.has_nulls && std::any_of(path_.begin(), path_.end(), std::mem_fn(&Step::code_count));
+    step.has_empties = step.is_list && (needs_code || CountEmpty(rows) > absent);
     if (!field.column && rows.type->id == TypeId::kFixedSizeList) step.fan_out = rows.type->size;
     path_.push_back(step);
     if (field.column) {
@@ -163,7 +155,7 @@ class Shredder {
       entries.layers.insert(entries.layers.begin(), static_cast<uint64_t>(step.layer()));
       entries.definition.max += step.code_count();
       entries.repetition.max += step.is_list ? 1 : 0;
-      if (!entries.repetition) entries.fan_out *= step.fan_out;
+      entries.fan_out *= step.fan_out;
     }
     LevelBuilder levels(entries.row_count, entries.repetition.max, entries.definition.max, memory_);
     for (const Step& step : path_) levels.Descend(step);

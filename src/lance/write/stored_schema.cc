@@ -24,7 +24,7 @@ bool CanBeDictionary(const Type& type) {
 
 class Mapper {
  public:
-  explicit Mapper(Version version) : version_(version) {}
+  explicit Mapper(Version version, bool in_list = false) : version_(version), in_list_(in_list) {}
 
   Field Map(const Field& exact) const {
     Field stored = exact;
@@ -86,24 +86,27 @@ class Mapper {
         return MapMap(*type);
       case kList:
       case kListView:
-        return MakeListType(kList, Map(type->children[0]));
+        return MakeListType(kList, MapItem(type->children[0]));
       case kLargeList:
       case kLargeListView:
-        return MakeListType(kLargeList, Map(type->children[0]));
+        return MakeListType(kLargeList, MapItem(type->children[0]));
       default:
         return type;
     }
   }
 
+  Field MapItem(const Field& exact) const { return Mapper(version_, true).Map(exact); }
+
   TypePtr MapFixedList(const Type& type) const {
-    Field item = Map(type.children[0]);
-    const bool of_structs = item.type->id == kStruct && version_ >= Version::k2_2;
-    const bool native = type.size != 0 && (of_structs || IsFixedWidth(*item.type, type.size));
+    const bool of_structs = PlainType(type.children[0].type)->id == kStruct && type.size != 0 &&
+                            version_ >= Version::k2_2 && !in_list_;
+    Field item = of_structs ? Map(type.children[0]) : MapItem(type.children[0]);
+    const bool native = of_structs || (type.size != 0 && IsFixedWidth(*item.type, type.size));
     return MakeListType(native ? kFixedSizeList : kList, std::move(item), native ? type.size : 0);
   }
 
   TypePtr MapMap(const Type& type) const {
-    Field entries = Map(type.children[0]);
+    Field entries = MapItem(type.children[0]);
     entries.nullable = false;
     const bool native = version_ >= Version::k2_2 && !entries.type->children[0].nullable;
     return MakeListType(native ? kMap : kList, std::move(entries));
@@ -131,6 +134,7 @@ class Mapper {
   }
 
   Version version_;
+  bool in_list_;
 };
 
 }  // namespace
