@@ -85,8 +85,10 @@ def check(tmp_path, pylance):
         file = wimble.open_file(path)
         assert file.schema.equals(table.schema, check_metadata=True)
         ours = [file.to_table(), file.to_table(row_range=(start, stop)), file.take(rows)]
-        theirs = pylance.call(read_every_way, str(path), start, stop, rows)
-        for results in theirs, ours[: len(theirs)]:
+        readings = [ours if rows else ours[:1]]
+        if table.num_columns:  # pylance reads no file without any.
+            readings.append(pylance.call(read_every_way, str(path), start, stop, rows))
+        for results in readings:
             for found, wanted in zip(
                 results, [range(count), range(start, stop), rows], strict=False
             ):
