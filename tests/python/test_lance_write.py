@@ -66,6 +66,9 @@ def encodings(file: wimble.File, name: str | None = None) -> set[str]:
 
 def assert_rows(found: pa.Table, table: pa.Table, rows: range | list[int]) -> None:
     """Whatever stands in for the table's types."""
+    if not table.num_columns:  # Slices of such a table lose its rows.
+        assert found.shape == (len(rows), 0)
+        return
     parts = [table[row : row + 1] for row in rows] if isinstance(rows, list) else []
     expected = pa.concat_tables(parts) if parts else table[rows.start : rows.stop]
     try:
@@ -185,6 +188,9 @@ def awkward_columns() -> dict[str, pa.Array]:
         "structs_of_full_lists": pa.array(
             [{"a": [1, None]}, None, {"a": [2]}],
             pa.struct([pa.field("a", pa.list_(pa.int8()), False)]),
+        ),
+        "vectors_of_structs": vectors(
+            2, pa.StructArray.from_arrays([lists(some, pa.array(range(6))), pairs], ["a", "b"])
         ),
         "long_inner_lists": lists([2, 0, 1], lists([30_000, 1, 39_999], pa.array(range(n)))),
         "runs_of_empty_lists": lists(some, pa.array(list("abcdef"))),
