@@ -61,6 +61,9 @@ std::vector<Field> ArrowFields(const std::vector<SchemaField>& fields) {
   return arrow;
 }
 
+// Other negative IDs are those of hidden columns, such as row IDs.
+constexpr int32_t kNoId = -1;
+
 class FieldParser {
  public:
   explicit FieldParser(const Message& list) {
@@ -69,11 +72,11 @@ class FieldParser {
       Message message(bytes);
       const auto id = static_cast<int32_t>(message.Number(kId));
       // The parts of a blob's descriptor have no IDs, and follow their struct.
-      const auto parent = id < 0 ? last_id : static_cast<int32_t>(message.Number(kParentId));
+      const auto parent = id == kNoId ? last_id : static_cast<int32_t>(message.Number(kParentId));
       const auto siblings = children_.find(parent);
       if (siblings == children_.end()) throw CorruptError("field {} comes before its parent", id);
       siblings->second.push_back(std::move(message));
-      if (id < 0) continue;
+      if (id == kNoId) continue;
       if (!children_.try_emplace(id).second) throw CorruptError("two fields have the ID {}", id);
       last_id = id;
     }
@@ -95,7 +98,7 @@ class FieldParser {
         .in_primary_key = message.Number(kInPrimaryKey) != 0,
         .primary_key_position = static_cast<uint32_t>(message.Number(kPrimaryKeyPosition)),
         .clustering_key_position = static_cast<uint32_t>(message.Number(kClusteringKeyPosition))};
-    if (field.id >= 0) field.children = ChildrenOf(field.id, depth + 1);
+    if (field.id != kNoId) field.children = ChildrenOf(field.id, depth + 1);
     const std::string logical_type = TextOf(message, kLogicalType);
     field.arrow.type = WithErrorContext(
         [&] { return Format("field '{}'", field.arrow.name); },

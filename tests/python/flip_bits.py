@@ -1,4 +1,4 @@
-"""Flips single bits in Vortex files, and checks that each read gives valid Arrow or a typed error.
+"""Flips single bits in files, and checks that each read gives valid Arrow or a typed error.
 
     python flip_bits.py FLIPS_PER_FILE SEED FILE...
 
@@ -20,6 +20,7 @@ import wimble
 MOST_ROWS = 300_000
 # Numbers come back as they are stored, as from vortex-data, whatever range their type implies.
 OUT_OF_DOMAIN = re.compile("whole number of days|does not fit in precision|acceptable range")
+TEXTS = (pa.string(), pa.string_view())
 REFUSALS = (wimble.CorruptError, wimble.UnsupportedError, wimble.LimitError)
 
 
@@ -29,6 +30,12 @@ def _descriptions(data: bytes) -> list[range]:
     sized = [(end, int.from_bytes(data[end - 4 : end], "little")) for end in ends]
     trees = [range(e - 4 - n, e) for e, n in sized if n % 4 == 0 and (e - 4 - n) % 8 == 0 and n < e]
     return [tree for tree in trees if 4 <= data[tree.start] <= 32 and not data[tree.start + 1]]
+
+
+def _buffer_starts(data: bytes) -> list[range]:
+    """In a Lance file, tables and headers begin where padding, of the letter H, ends."""
+    ends = [match.end() for match in re.finditer(rb"HHHH(?!H)", data)]
+    return [range(len(data))[end : end + 24] for end in [0, *ends] if end % 64 == 0]
 
 
 def _validate(table: pa.Table) -> None:
@@ -68,7 +75,7 @@ def _read(data: bytes, draw: random.Random) -> collections.Counter[str]:
             and file.schema.names.count(field.name) == 1
         ):
             numeric = pa.types.is_integer(field.type) or pa.types.is_floating(field.type)
-            test = "> 5" if numeric else "= 'ka'" if field.type == pa.string_view() else "IS NULL"
+            test = "> 5" if numeric else "= 'ka'" if field.type in TEXTS else "IS NULL"
             attempt(lambda t=f"`{field.name}` {test}": file.to_table([], t, row_range=span))
     return outcomes
 
@@ -78,7 +85,8 @@ def main(flips: int, seed: int, paths: list[Path]) -> None:
     outcomes: collections.Counter[str] = collections.Counter()
     for path in paths:
         draw, data = random.Random(f"{seed} {path.name}"), path.read_bytes()
-        trees = _descriptions(data) or [range(len(data))]
+        find = _buffer_starts if data.endswith(b"LANC") else _descriptions
+        trees = find(data) or [range(len(data))]
         for _ in range(flips):
             places = [range(len(data)), range(len(data))[-4096:], draw.choice(trees)]
             byte, bit = draw.choice(draw.choice(places)), draw.randrange(8)

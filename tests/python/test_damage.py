@@ -2,15 +2,15 @@
 
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 from support import child_environment
 
 
-def test_flipped_bits_in_files_without_checksums(shared):
-    paths = sorted((shared / "data" / "vortex-golden").glob("*.vortex"))
+def flip_bits(count, paths):
     child = subprocess.run(
-        [sys.executable, Path(__file__).with_name("flip_bits.py"), "5", "0", *paths],
+        [sys.executable, Path(__file__).with_name("flip_bits.py"), str(count), "0", *paths],
         env=child_environment(),
         capture_output=True,
         text=True,
@@ -20,3 +20,15 @@ def test_flipped_bits_in_files_without_checksums(shared):
     assert child.returncode == 0, f"{last_line}\n{child.stderr}"
     assert "'read'" in last_line[0]
     assert "'CorruptError'" in last_line[0]
+
+
+def test_flipped_bits_in_vortex_files_without_checksums(shared):
+    flip_bits(5, sorted((shared / "data" / "vortex-golden").glob("*.vortex")))
+
+
+def test_flipped_bits_in_lance_files_without_checksums(shared, tmp_path):
+    for kind in "blobs", "corners", "encodings", "nested", "pages", "types", "wide":
+        for path in (shared / "data" / "lance-golden").glob(f"{kind}-*.tar.gz"):
+            with tarfile.open(path) as archive:
+                archive.extractall(tmp_path)
+    flip_bits(30, sorted(tmp_path.glob("*/data/*.lance")))
