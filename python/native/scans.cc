@@ -4,6 +4,10 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/vector.h>
 
+#include <algorithm>
+
+#include "array/builder.h"
+#include "array/convert.h"
 #include "native/arrow.h"
 #include "native/bindings.h"
 #include "native/positions.h"
@@ -47,6 +51,21 @@ std::shared_ptr<const StopToken> MakeStopForConsumer() {
       throw CancelledError("the scan was interrupted: {}", error.what());
     }
   });
+}
+
+bool HasCategories(const Type& type) {
+  return type.categories ||
+         std::any_of(type.children.begin(), type.children.end(),
+                     [](const Field& child) { return HasCategories(*child.type); });
+}
+
+// Only a batch can carry categories, so a result without rows may need one.
+std::vector<Array> WithCategories(std::vector<Array> batches, const TypePtr& type) {
+  if (batches.empty() && HasCategories(*type)) {
+    Memory& memory = Context::Default()->memory();
+    LeaveBudget(batches.emplace_back(Convert(MakeNulls(PlainType(type), 0, memory), type, memory)));
+  }
+  return batches;
 }
 
 // A Python iterator of record batches.
@@ -97,7 +116,8 @@ class ScannerHandle {
 
   nb::object ToTable(const std::optional<Bounds>& row_range, bool on_caller_only) {
     const RunOptions run = Interruptible(row_range, on_caller_only);
-    return converter().ToTable(WithoutGil([&] { return scanner_.ReadAll(run); }));
+    return converter().ToTable(
+        WithoutGil([&] { return WithCategories(scanner_.ReadAll(run), scanner_.schema().type); }));
   }
 
   BatchIterator ToBatches(const std::optional<Bounds>& row_range, bool on_caller_only) {

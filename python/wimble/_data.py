@@ -25,6 +25,13 @@ def to_batches(data: Any, schema: pa.Schema | None) -> tuple[pa.Schema, Iterator
     return schema, _checked((_cast(batch, schema) for batch in batches), schema)
 
 
+def has_dictionary(type_: pa.DataType) -> bool:
+    if isinstance(type_, pa.BaseExtensionType):
+        return has_dictionary(type_.storage_type)
+    children = (type_.field(index).type for index in range(type_.num_fields))
+    return pa.types.is_dictionary(type_) or any(map(has_dictionary, children))
+
+
 @contextmanager
 def _converting() -> Iterator[None]:
     """Only pyarrow's own work belongs in here, so that the caller's exceptions pass unchanged."""
@@ -50,7 +57,11 @@ def _open_arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]] | None:
         return data.schema, [data]
     if isinstance(data, pa.RecordBatchReader):
         return data.schema, data
-    if isinstance(data, (pa.Table, Scannable, Scanner)) or is_a(data, "pyarrow.dataset", "Dataset"):
+    if isinstance(data, pa.Table):
+        return data.schema, itertools.chain(data.to_batches(), _empty_batches(data))
+    if isinstance(data, Scannable | Scanner):
+        return data.schema, _scanned(data, data.to_batches())
+    if is_a(data, "pyarrow.dataset", "Dataset"):
         return data.schema, data.to_batches()
     if is_a(data, "pyarrow.dataset", "Scanner"):
         return data.projected_schema, data.to_batches()
@@ -62,6 +73,45 @@ def _open_arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]] | None:
         if hasattr(data, "__arrow_c_array__"):
             return _open_arrow(pa.record_batch(data))
     return None
+
+
+def _empty_batches(table: pa.Table) -> Iterator[pa.RecordBatch]:
+    """`to_batches` passes over chunks without rows, but their categories count."""
+    empty = {
+        index: [chunk for chunk in table.column(index).chunks if not len(chunk)]
+        for index, type_ in enumerate(table.schema.types)
+        if has_dictionary(type_)
+    }
+    for chunks in itertools.zip_longest(*empty.values()):
+        batch = _without_rows(table)
+        for index, chunk in zip(empty, chunks, strict=True):
+            if chunk is not None:
+                batch = batch.set_column(index, batch.field(index), chunk)
+        yield batch
+
+
+def _without_rows(table: pa.Table) -> pa.RecordBatch:
+    """pyarrow cannot make arrays of some nested types, nor take a chunk of some intervals."""
+    fields, chunks = list(table.schema), {}
+    for index, field in enumerate(fields):
+        if not str(field.type).endswith("_interval") and table.column(index).num_chunks:
+            fields[index], chunks[index] = pa.field("", pa.null()), table.column(index).chunk(0)
+    batch = pa.RecordBatch.from_struct_array(pa.nulls(0, pa.struct(fields)))
+    for index, chunk in chunks.items():
+        batch = batch.set_column(index, table.field(index), chunk.slice(0, 0))
+    return batch
+
+
+def _scanned(
+    source: Scannable | Scanner, batches: Iterable[pa.RecordBatch]
+) -> Iterator[pa.RecordBatch]:
+    """A scan that finds no rows gives its categories only as a table."""
+    found = False
+    for batch in batches:
+        found = True
+        yield batch
+    if not found and any(map(has_dictionary, source.schema.types)):
+        yield from _empty_batches(source.to_table())
 
 
 def _open_iterable(

@@ -1,7 +1,9 @@
 #include "array/categories.h"
 
 #include <algorithm>
+#include <functional>
 
+#include "array/builder.h"
 #include "array/convert.h"
 #include "array/distinct_values.h"
 #include "array/utf8.h"
@@ -37,6 +39,69 @@ void CheckUtf8(const Array& array) {
   }
 }
 
+// Finds one order of numbered values that agrees with many lists of them.
+class OrderMerger {
+ public:
+  explicit OrderMerger(Memory& memory) : pairs_(memory), last_list_(memory) {}
+
+  void StartList() {
+    ++list_;
+    previous_.reset();
+    if (pairs_.size() > 2 * distinct_pairs_) SortPairs();
+  }
+
+  // A new value has the next number. One that a list repeats keeps its first place.
+  void Add(uint32_t value) {
+    if (value == last_list_.size()) last_list_.Push(0);
+    if (std::exchange(last_list_[value], list_) == list_) return;
+    if (previous_) pairs_.Push(uint64_t{*previous_} << 32 | value);
+    previous_ = value;
+  }
+
+  // A topological sort, in which the lowest number goes first wherever there is a choice.
+  Vec<uint32_t> Finish() {
+    SortPairs();
+    Memory& memory = pairs_.memory();
+    Vec<uint32_t> waits_for(memory, last_list_.size(), 0);
+    for (const uint64_t pair : pairs_) ++waits_for[static_cast<uint32_t>(pair)];
+    Vec<uint32_t> ready(memory);  // A heap.
+    for (uint32_t value = 0; value < waits_for.size(); ++value) {
+      if (waits_for[value] == 0) ready.Push(value);
+    }
+    Vec<uint32_t> order(memory);
+    while (!ready.empty()) {
+      std::pop_heap(ready.begin(), ready.end(), std::greater());
+      const uint32_t value = ready.back();
+      ready.Resize(ready.size() - 1);
+      order.Push(value);
+      for (const auto* pair = std::lower_bound(pairs_.begin(), pairs_.end(), uint64_t{value} << 32);
+           pair != pairs_.end() && *pair >> 32 == value; ++pair) {
+        const auto next = static_cast<uint32_t>(*pair);
+        if (--waits_for[next] != 0) continue;
+        ready.Push(next);
+        std::push_heap(ready.begin(), ready.end(), std::greater());
+      }
+    }
+    if (order.size() != waits_for.size()) {
+      throw InvalidArgumentError("its batches put its ordered categories in contradictory orders");
+    }
+    return order;
+  }
+
+ private:
+  void SortPairs() {
+    std::sort(pairs_.begin(), pairs_.end());
+    distinct_pairs_ = std::unique(pairs_.begin(), pairs_.end()) - pairs_.begin();
+    pairs_.Resize(distinct_pairs_);
+  }
+
+  Vec<uint64_t> pairs_;  // Neighbours in some list, the earlier in the high half.
+  size_t distinct_pairs_ = 0;
+  Vec<uint64_t> last_list_;  // That each value was in.
+  uint64_t list_ = 0;
+  std::optional<uint32_t> previous_;
+};
+
 }  // namespace
 
 // Stands for a type that is a dictionary or holds one.
@@ -54,6 +119,7 @@ class CategoryCollector::Node {
       }
     }
     if (type_->id == TypeId::kDictionary) distinct_.emplace(PlainType(type_), memory);
+    if (distinct_ && type_->ordered) order_.emplace(memory);
   }
 
   void Observe(const Array& array) {
@@ -70,7 +136,7 @@ class CategoryCollector::Node {
     }
   }
 
-  TypePtr Finish(std::string_view noun) const {
+  TypePtr Finish(std::string_view noun) {
     Type type = *type_;
     for (const auto& child : children_) {
       Field& field = type.children[child.first];
@@ -79,7 +145,9 @@ class CategoryCollector::Node {
     }
     type.categories = nullptr;
     if (distinct_ && distinct_->size() != 0) {
-      type.categories = std::make_shared<const Array>(distinct_->ToArray());
+      Array values = distinct_->ToArray();
+      if (order_) values = Take(values, order_->Finish(), memory_);
+      type.categories = std::make_shared<const Array>(std::move(values));
       CheckUtf8(*type.categories);
     }
     return MakeType(std::move(type));
@@ -90,11 +158,17 @@ class CategoryCollector::Node {
     const Int128 most_values = type_->children[0].type->number().value().max() + 1;
     const uint64_t most_bytes = type_->ordered ? kLargestOrdered : kLargestUnordered;
     const TypePtr plain = PlainType(type_);
+    if (order_) order_->StartList();
     for (uint64_t done = 0; done < dictionary.length; done += kStepRows) {
       const uint64_t count = std::min(kStepRows, dictionary.length - done);
-      distinct_->Add(Convert(Slice(dictionary, done, count, memory_), plain, memory_));
+      const Array step = Convert(Slice(dictionary, done, count, memory_), plain, memory_);
+      const Vec<uint32_t> numbers = distinct_->Add(step);
+      for (uint64_t row = 0; order_ && row < count; ++row) {
+        if (step.IsValid(row)) order_->Add(numbers[row]);
+      }
       if (distinct_->size() > most_values || distinct_->size_bytes() > most_bytes) {
         distinct_.reset();
+        order_.reset();
         last_.reset();
         return;
       }
@@ -105,6 +179,7 @@ class CategoryCollector::Node {
   Memory& memory_;
   std::vector<std::pair<size_t, std::unique_ptr<Node>>> children_;  // By place in Type::children.
   std::optional<DistinctValues> distinct_;  // For a dictionary, until it gives up.
+  std::optional<OrderMerger> order_;        // Likewise, if it is ordered.
   std::optional<Array> last_;               // Held, so that its addresses cannot be reused.
 };
 

@@ -33,20 +33,22 @@ Json ToJson(const std::vector<Outline>& siblings, std::vector<std::string_view>&
   return nodes;
 }
 
-// The size of a column as Arrow, if its type alone tells it.
+// The size of a column's values as Arrow, if its type alone tells it.
 std::optional<uint64_t> FixedPlainSize(const Type& type, uint64_t rows) {
   if (type.shape() == Shape::kBits) return CeilDiv(rows, 8);
   if (type.shape() == Shape::kFixed || type.shape() == Shape::kNull) return rows * type.width();
   return std::nullopt;
 }
 
-// Otherwise it is estimated from a few stretches of rows.
+// Other sizes, and whether there is a bitmap of nulls, are judged from a few stretches of rows.
 uint64_t PlainSize(const Source& source, size_t index, ReadSet& reads) {
   constexpr uint64_t kStretches = 16;
   constexpr uint64_t kStretchRows = 512;
-  const TypePtr type = PlainType(source.schema.type->children[index].type);
+  const Field& field = source.schema.type->children[index];
+  const TypePtr type = PlainType(field.type);
   const uint64_t rows = source.row_count();
-  if (const auto size = FixedPlainSize(*type, rows)) return *size;
+  const std::optional<uint64_t> fixed = FixedPlainSize(*type, rows);
+  if (fixed && (!field.nullable || type->id == TypeId::kNull)) return *fixed;
   if (rows == 0) return 0;
   const auto column = source.fragments[0]->OpenColumn(index);
   const auto cursor = column->Open(reads);
@@ -56,6 +58,7 @@ uint64_t PlainSize(const Source& source, size_t index, ReadSet& reads) {
     cursor->Read(RowRange{row, std::min(rows, row + kStretchRows)}, *builder);
   }
   const Array sample = builder->Finish();
+  if (fixed) return *fixed + (sample.CountNulls() == 0 ? 0 : CeilDiv(rows, 8));
   return static_cast<uint64_t>(UInt128{sample.size_bytes()} * rows / sample.length);
 }
 

@@ -4,6 +4,7 @@
 
 #include "array/utf8.h"
 #include "base/protobuf.h"
+#include "vortex/decimal_digits.h"
 #include "vortex/extension_types.h"
 #include "vortex/flatbuffer.h"
 
@@ -11,7 +12,6 @@ namespace wimble::vortex {
 namespace {
 
 constexpr int64_t kMaxPrecision = 76;
-constexpr int64_t kMaxPrecision128 = 38;
 
 // The two serialized forms have the same kinds, and the same fields in the same order. These give
 // them one face, numbering the fields from 0.
@@ -103,7 +103,7 @@ TypePtr DecimalType(int64_t precision, int64_t scale) {
   if (precision < 1 || precision > kMaxPrecision) {
     throw CorruptError("a decimal has precision {}", precision);
   }
-  return MakeDecimalType(precision <= kMaxPrecision128 ? TypeId::kDecimal128 : TypeId::kDecimal256,
+  return MakeDecimalType(precision <= kDecimal128Digits ? TypeId::kDecimal128 : TypeId::kDecimal256,
                          static_cast<int32_t>(precision), static_cast<int32_t>(scale));
 }
 

@@ -10,7 +10,6 @@ namespace {
 
 constexpr uint8_t kMillisecondsByte = 2;
 constexpr uint8_t kDaysByte = 4;
-constexpr uint32_t kUuidSize = 16;
 
 char UnitByte(TimeUnit unit) { return static_cast<char>(3 - static_cast<int>(unit)); }
 

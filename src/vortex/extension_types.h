@@ -21,6 +21,8 @@ namespace wimble::vortex {
 // Marks a stored field whose dtype we do not know; the value says which.
 inline constexpr std::string_view kUnknownDTypeKey = "wimble.unknown";
 
+inline constexpr uint32_t kUuidSize = 16;
+
 struct ExtensionDType {
   std::string_view id;
   Field storage;

@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "array/text_builder.h"
+#include "vortex/decimal_digits.h"
 #include "vortex/dtype.h"
 
 namespace wimble::vortex {
@@ -26,7 +27,6 @@ constexpr std::array<uint8_t, kUuid + 1> kPrimitiveSizes{
 
 constexpr size_t kMaxShortString = 63;
 constexpr size_t kMaxSmallCount = 255;
-constexpr int32_t kMaxDecimalDigits = 38;
 constexpr size_t kMaxDepth = 512;
 
 char Header(Kind kind, size_t rest) { return static_cast<char>(rest << 2 | kind); }
@@ -193,7 +193,7 @@ void VariantWriter::AppendPrimitive(const Field& field, const Array& array, uint
   } else if (const auto primitive = FixedPrimitive(type)) {
     value_.Push(Header(kPrimitive, *primitive));
     AppendBytes(array.BytesAt(row));
-  } else if (type.id == TypeId::kDecimal128 && type.scale >= 0 && type.scale <= kMaxDecimalDigits) {
+  } else if (type.id == TypeId::kDecimal128 && type.scale >= 0 && type.scale <= kDecimal128Digits) {
     const Primitive decimal = type.precision <= 9    ? kDecimal4
                               : type.precision <= 18 ? kDecimal8
                                                      : kDecimal16;

@@ -45,7 +45,7 @@ class Writer {
       : memory_(context.memory()),
         options_(options),
         permissions_(options.editions, options.for_cuda),
-        compressor_(permissions_, options.compact, memory_, options.forced_scheme),
+        compressor_(permissions_, options.compact, memory_),
         exact_(schema),
         stored_(StoredSchema(schema, permissions_)),
         leaves_(FindLeaves(exact_, stored_, permissions_)),

@@ -19,8 +19,6 @@ struct WriterOptions {
   std::optional<std::vector<std::string>> editions = std::vector<std::string>{"default"};
   bool for_cuda = false;
   Metadata metadata;
-  // For tests: the name of a compression scheme to use wherever it can be.
-  std::string forced_scheme;
   // Called on the writing thread with the rows and bytes written so far, and once at the end.
   std::function<void(uint64_t rows, uint64_t bytes)> progress;
 };

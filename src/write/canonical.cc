@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "array/convert.h"
+#include "array/converter.h"
 #include "array/utf8.h"
 #include "base/function_ref.h"
 #include "kernels/encoding.h"
@@ -22,13 +23,45 @@ uint64_t RowCount(std::span<const ArrayPart> parts) {
   return count;
 }
 
+bool IsCoded(const Type& type) {
+  return type.shape() == Shape::kDictionary || type.shape() == Shape::kRunEnd;
+}
+
+// Whether the rows of a dictionary or run-end array should be looked up one by one. Decoding is
+// faster for all but a few rows, but it also copies what lies beneath nulls, which has no bound.
+bool NeedsLookUp(const ArrayPart& part, bool some_hidden) {
+  constexpr uint64_t kFewRows = 16;
+  if (!IsCoded(*part.array->type)) return false;
+  const Array& values = part.array->children.back();
+  if (values.length == 0) return false;
+  return part.rows.size() < kFewRows || !values.children.empty() ||
+         (values.type->is_text() && (some_hidden || !values.validity.empty()));
+}
+
+// Adds, for each row of a dictionary or run-end array, the value that it stands for.
+void LookUp(const ArrayPart& part, Vec<ArrayPart>& out) {
+  const Array& array = *part.array;
+  const auto add = [&](uint64_t value) { out.Push({&array.children.back(), {value, value + 1}}); };
+  const bool has_runs = array.type->shape() == Shape::kRunEnd;
+  const Array& codes = has_runs ? array.children[0] : array;
+  VisitUnsigned(codes.type->width(), [&]<class Code>(Code) {
+    const Code* all = codes.values.As<Code>();
+    uint64_t run = has_runs ? std::upper_bound(all, all + codes.length, part.rows.begin) - all : 0;
+    for (uint64_t row = part.rows.begin; row < part.rows.end; ++row) {
+      if (has_runs) {
+        while (all[run] <= row) ++run;
+        add(run);
+      } else {
+        add(array.IsValid(row) ? all[row] : 0);
+      }
+    }
+  });
+}
+
 // The type that `from` must be converted to before it can be gathered, if any.
 TypePtr GatherableType(const TypePtr& from, const TypePtr& stored) {
-  const Shape shape = from->shape();
-  if (shape == Shape::kDictionary || shape == Shape::kRunEnd || shape == Shape::kListView) {
-    return PlainType(from);
-  }
-  return shape == Shape::kFixed && !stored->children.empty() ? stored : nullptr;
+  if (IsCoded(*from)) return PlainType(from);
+  return from->shape() == Shape::kFixed && !stored->children.empty() ? stored : nullptr;
 }
 
 // `width` may be a std::integral_constant.
@@ -180,6 +213,8 @@ class Gatherer {
         measure([views = array->values.As<StringView>()](uint64_t row) { return views[row].size; });
       } else if (type.shape() == Shape::kFixed || type.shape() == Shape::kFixedList) {
         std::fill_n(sizes, rows.size(), type.size);
+      } else if (type.shape() == Shape::kListView) {
+        measure([list = array](uint64_t row) { return ElementsOf(*list, row).size(); });
       } else if (type.width() == sizeof(uint32_t)) {
         measure(
             [at = array->values.As<uint32_t>()](uint64_t row) { return at[row + 1] - at[row]; });
@@ -202,6 +237,11 @@ class Gatherer {
                         FunctionRef<void(const Array&, RowRange)> visit) const {
     for (const auto& [array, rows] : parts_) {
       const Shape shape = array->type->shape();
+      if (shape == Shape::kListView) {
+        ForEachKeptView({array, rows}, offsets, visit);
+        offsets += rows.size();
+        continue;
+      }
       const auto start = [&, source = array](uint64_t row) {
         const bool fixed = shape == Shape::kFixed || shape == Shape::kFixedList;
         return fixed ? row * source->type->size : source->OffsetAt(row);
@@ -218,6 +258,21 @@ class Gatherer {
       if (!kept.empty()) visit(*array, kept);
       offsets += rows.size();
     }
+  }
+
+  static void ForEachKeptView(const ArrayPart& part, const uint32_t* offsets,
+                              FunctionRef<void(const Array&, RowRange)> visit) {
+    RowRange kept{};
+    for (uint64_t i = 0; i < part.rows.size(); ++i) {
+      if (offsets[i + 1] == offsets[i]) continue;
+      const RowRange own = ElementsOf(*part.array, part.rows.begin + i);
+      if (own.begin != kept.end) {
+        if (!kept.empty()) visit(*part.array, kept);
+        kept.begin = own.begin;
+      }
+      kept.end = own.end;
+    }
+    if (!kept.empty()) visit(*part.array, kept);
   }
 
   void GatherText() {
@@ -323,6 +378,21 @@ Validity PresentRows(std::span<const ArrayPart> parts, bool nullable, const Vali
 
 Array MakeCanonical(const Field& stored, std::span<const ArrayPart> parts, const Validity& visible,
                     Memory& memory) {
+  const auto needs_look_up = [&](const ArrayPart& part) {
+    return NeedsLookUp(part, visible.has_value());
+  };
+  if (std::any_of(parts.begin(), parts.end(), needs_look_up)) {
+    Vec<ArrayPart> values(memory);
+    for (const ArrayPart& part : parts) {
+      if (needs_look_up(part)) {
+        LookUp(part, values);
+      } else {
+        values.Push(part);
+      }
+    }
+    return MakeCanonical(stored, values, PresentRows(parts, stored.nullable, visible, memory),
+                         memory);
+  }
   const auto needed_type = [&](const ArrayPart& part) {
     return GatherableType(part.array->type, stored.type);
   };

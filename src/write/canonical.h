@@ -31,8 +31,8 @@ struct ArrayPart {
 Array MakeCanonical(const Field& stored, std::span<const ArrayPart> parts, const Validity& visible,
                     Memory& memory);
 
-// The rows of `parts` that are both visible and valid. They must be of a plain type. Throws if a
-// visible one is null and that is not `nullable`.
+// The rows of `parts` that are both visible and valid. It looks at their top level alone. Throws if
+// a visible one is null and that is not `nullable`.
 Validity PresentRows(std::span<const ArrayPart> parts, bool nullable, const Validity& visible,
                      Memory& memory);
 

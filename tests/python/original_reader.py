@@ -45,7 +45,14 @@ def problems(path: str, expected_path: str, filters: bool = True) -> list[str]:
 def is_comparable(type_: pa.DataType) -> bool:
     """Whether `problems` tries comparisons on a column of this type."""
     others = (pa.float32(), pa.float64(), pa.bool_(), pa.string(), pa.binary())
-    return pa.types.is_integer(type_) or type_ in others
+    return pa.types.is_integer(type_) or type_ in others or _needs_scalar(type_)
+
+
+def _needs_scalar(type_: pa.DataType) -> bool:
+    """Whether a literal of it has to be taken from an array, and not made from a Python value."""
+    if pa.types.is_decimal(type_):  # pyarrow, which gives the expected rows, compares no others.
+        return bool(type_.bit_width >= 128 and type_.scale >= 0)
+    return pa.types.is_date(type_) or pa.types.is_timestamp(type_)
 
 
 def save(table: pa.Table, path: os.PathLike[str]) -> str:
@@ -99,14 +106,17 @@ def _filters(subject: Any, column: pa.Array) -> Iterator[tuple[str, Any, pa.Arra
     ordered = pc.sort_indices(keys).to_numpy()[: len(valid)]
     dtype = vortex.DType.from_arrow(type_, non_nullable=False)
     for row in {ordered[0], ordered[-1], valid[len(valid) // 2]}:
-        value = column[row].as_py()
+        if _needs_scalar(type_):
+            value = vortex.array(column.take([row])).scalar_at(0)
+        else:
+            value = column[row].as_py()
         if isinstance(value, float) and np.isnan(value):
             continue
         if isinstance(value, int) and value >= 2**63:  # Its Python API takes no such literal.
             continue
         for label, compare in _COMPARISONS.items():
             mask = pc.call_function(label, [keys, keys[row]])
-            yield f"{label} {value!r}", compare(subject, ve.literal(dtype, value)), mask
+            yield f"{label} row {row}", compare(subject, ve.literal(dtype, value)), mask
         if isinstance(value, str) and hasattr(ve, "like"):
             for pattern in (value[:3] + "%", value[:-1] + "%", f"%{value[2:6]}%"):
                 yield f"like {pattern}", ve.like(subject, pattern), pc.match_like(column, pattern)

@@ -93,6 +93,83 @@ class TestConvert:
         cli("convert", "in.arrows", "out.arrow")
         assert pa.ipc.open_file("out.arrow").read_all()["w"].to_pylist() == list("abcba")
 
+    @pytest.mark.parametrize("suffix", ["parquet", "arrow"])
+    def test_awkward_types_keep_their_values(self, cli, suffix):
+        def part(number):
+            words = pa.array([f"word {number} of {n}" for n in range(100)])
+            codes, ends = pa.array(range(100), pa.int8()), pa.array([40, 100], pa.int16())
+            runs = pa.RunEndEncodedArray.from_arrays(ends, words[:2].cast(pa.string_view()))
+            narrow = pa.DictionaryArray.from_arrays(codes, words)
+            lists = pa.ListArray.from_arrays(range(101), words)
+            columns = {
+                "runs": runs,
+                "narrow": narrow,
+                "views": pa.DictionaryArray.from_arrays(codes, words.cast(pa.string_view())),
+                "lists": pa.DictionaryArray.from_arrays(codes, lists),
+                "null": pa.DictionaryArray.from_arrays(codes, [None, *words[1:].to_pylist()]),
+                "inner": pa.StructArray.from_arrays([runs, narrow], ["runs", "narrow"]),
+                "items": pa.ListArray.from_arrays(range(101), narrow),
+                "pairs": pa.MapArray.from_arrays(range(101), words, runs),
+                "hundreds": pa.array([Decimal("12E2")] * 100, pa.decimal128(37, -2)),
+            }
+            return pa.table(columns)
+
+        table = pa.concat_tables(map(part, range(4)))
+        with pa.ipc.new_stream("in.arrows", table.schema) as writer:
+            writer.write_table(table)
+        cli("convert", "in.arrows", f"out.{suffix}")
+        cli("convert", f"out.{suffix}", "back.vortex")
+        assert wimble.open_file("back.vortex").to_table().to_pylist() == table.to_pylist()
+
+    def test_what_a_format_cannot_hold_is_named(self, capsys, tmp_path):
+        wimble.write_file(
+            {"gap": pa.array([[(1, 2, 3)]], pa.list_(pa.month_day_nano_interval()))}, "a.vortex"
+        )
+        assert run(["convert", "a.vortex", "a.parquet"]) == 1
+        assert "column 'gap': Parquet cannot hold month_day_nano" in capsys.readouterr().err
+        grades = [pa.DictionaryArray.from_arrays([0], list(o), ordered=True) for o in ("ac", "abc")]
+        with pa.ipc.new_stream("a.arrows", pa.schema({"grade": grades[0].type})) as writer:
+            writer.write_table(pa.table({"grade": pa.chunked_array(grades)}))
+        assert run(["convert", "a.arrows", "a.arrow"]) == 1
+        assert "column 'grade': an Arrow file cannot reorder" in capsys.readouterr().err
+        (tmp_path / "a.jsonl").write_text(f'{{"id":{"7" * 80}.5}}')
+        assert run(["convert", "a.jsonl", "b.vortex"]) == 1
+        assert "'id' without rounding" in capsys.readouterr().err
+
+    @pytest.mark.parametrize(
+        ("numbers", "type_"),
+        [
+            (["1", "18446744073709551615"], pa.uint64()),
+            (["-1", "18446744073709551615"], pa.decimal128(20, 0)),
+            (["0.5", "9007199254740993"], pa.decimal128(17, 1)),
+            (["1e-3", "12345678901234567890.12"], pa.decimal128(23, 3)),
+            (["1", "7" * 50 + ".5"], pa.decimal256(51, 1)),
+            (["1", "9223372036854775807"], pa.int64()),
+            (["0.5", "1e300", "1700000000000000"], pa.float64()),
+        ],
+    )
+    def test_long_json_numbers_are_kept(self, cli, tmp_path, numbers, type_):
+        lines = [f'{{"id":{n},"in":{{"list":[{n},null]}},"x":0.1,"no":null}}\n' for n in numbers]
+        (tmp_path / "in.jsonl").write_text("".join(lines))
+        cli("convert", "in.jsonl", "out.vortex")
+        table = wimble.open_file("out.vortex").to_table()
+        inner = pa.struct({"list": pa.list_(type_)})
+        assert table.schema.types == [type_, inner, pa.float64(), pa.null()]
+        expected = list(map(float if type_ == pa.float64() else Decimal, numbers))
+        assert table["id"].to_pylist() == expected
+        assert table["in"].to_pylist() == [{"list": [n, None]} for n in expected]
+
+    def test_no_rows_and_user_metadata(self, cli):
+        grade = pa.DictionaryArray.from_arrays(pa.array([], "i1"), ["lo", "hi"], ordered=True)
+        wimble.write_file({"grade": grade}, "a.vortex", metadata={"origin": b"\xff"})
+        cli("convert", "a.vortex", "b.vortex")
+        file = wimble.open_file("b.vortex")
+        assert file.metadata == {"origin": b"\xff"}
+        assert file.to_table()["grade"].chunks == [grade]
+        for suffix in ("jsonl", "csv", "parquet", "arrow"):
+            cli("convert", "a.vortex", f"a.{suffix}")
+            assert ": 0 rows" in cli("convert", f"a.{suffix}", "c.vortex")
+
     def test_vortex_options(self, cli):
         pq.write_table(pa.table({"w": [f"word {n * n} of {n}" for n in range(9999)]}), "a.parquet")
 
@@ -114,6 +191,9 @@ class TestConvert:
             ("2024-01-02", "soon", ["2024-01-02", "soon"]),
             ("1", "123456789012345678901", ["1", "123456789012345678901"]),
             ("0.5", "9007199254740993", ["0.5", "9007199254740993"]),
+            ("0.5", "12345678901234567890.12", ["0.5", "12345678901234567890.12"]),
+            ("0.5", "1234567890123456.78", ["0.5", "1234567890123456.78"]),
+            ("0.5", "1234567890123456.75", [0.5, 1234567890123456.75]),
             ("0.5", "1e300", [0.5, 1e300]),
         ],
     )
@@ -300,6 +380,8 @@ class TestPrinting:
         ("scan a.vortex --filter name=1 --format csv", 1, "name"),
         ("scan a.vortex --filter nope(name)", 1, "nope"),
         ("take a.vortex 2", 1, "row 2 is out of range"),
+        ("take a.vortex -1", 1, "row -1 is out of range"),
+        ("take a.vortex 1 --colums name", 2, "No such option"),
         ("convert missing.csv b.vortex", 1, "missing.csv: No such file"),
         ("convert foreign.parquet b.vortex", 1, "foreign.parquet"),
         ("convert foreign.parquet b.vortex --from arrow", 1, "foreign.parquet"),
@@ -325,6 +407,13 @@ def test_an_error_is_one_line(arguments, status, words, tmp_path, capfd):
     assert out == ""
     assert err.startswith("wimble: ") and err.count("\n") == 1 and words in err
     assert len(os.listdir()) == 3
+
+
+def test_a_plain_size_counts_the_bitmap_of_nulls(cli):
+    table = pa.table({"some": [True, None] * 4000, "none": [True, False] * 4000})
+    wimble.write_file(table, "a.vortex")
+    columns = json.loads(cli("inspect", "a.vortex", "--json"))["columns"]
+    assert [column["plain_bytes"] for column in columns.values()] == [2000, 1000]
 
 
 def test_help_and_version(cli):

@@ -80,6 +80,37 @@ def test_wide_rows_stay_within_the_limit(tmp_path, configure, compact):
     assert wimble.open_file(tmp_path / "t.vortex").take([8191]).to_batches() == [batch[2047:]]
 
 
+def hiding_columns(rows: int = 20_000) -> dict[str, pa.Array]:
+    """In each, nulls hide gigabytes, and only row 0 shows its large value."""
+    large, zeros = pa.array(["x" * 100_000]), np.zeros(rows, "i4")
+    later = pa.array(np.arange(rows) > 0)
+
+    def hide(child: pa.Array) -> pa.Array:
+        return pa.StructArray.from_arrays([child], ["x"], mask=later[: len(child)])
+
+    coded = pa.DictionaryArray.from_arrays(zeros, large)
+    two = pa.concat_arrays([large, large])
+    null_text = pa.Array.from_buffers(two.type, 2, [pa.py_buffer(b"\1"), *two.buffers()[1:]])
+    return {
+        "dictionary": hide(coded),
+        "runs": hide(pa.RunEndEncodedArray.from_arrays([rows], large)),
+        "views": hide(pa.ListViewArray.from_arrays(zeros, zeros + 1, large)),
+        "fixed": pa.FixedSizeListArray.from_arrays(coded, 1, mask=later),
+        "in views": pa.ListViewArray.from_arrays(np.arange(rows), zeros + 1, hide(coded)),
+        "unused": pa.ListViewArray.from_arrays([rows - 1, 0], [1, 1], coded),
+        "in dictionary": pa.DictionaryArray.from_arrays(later.cast("i4"), hide(two)),
+        "null text": pa.DictionaryArray.from_arrays(later.cast("i4"), null_text),
+    }
+
+
+@pytest.mark.parametrize("name", hiding_columns())
+def test_hidden_values_are_not_expanded(tmp_path, configure, name):
+    column = hiding_columns()[name]
+    configure(memory_limit=256 * MIB)
+    wimble.write_file({"a": column}, tmp_path / "t.vortex")
+    assert wimble.open_file(tmp_path / "t.vortex").to_table()["a"].to_pylist() == column.to_pylist()
+
+
 def test_duplicate_names(tmp_path):
     twins = pa.StructArray.from_arrays([pa.array([1])] * 2, ["x", "x"])
     with pytest.raises(wimble.UnsupportedError, match="column 'a'.*two fields named 'x'"):

@@ -44,6 +44,46 @@ def test_categories_keep_their_order_used_or_not(tmp_path, compact):
     assert found.dictionary.to_pylist() == ["S", "M", "L", "XL"]
 
 
+def test_ordered_categories_keep_the_order_of_every_batch(tmp_path, compact):
+    def merged(*orders: str) -> str:
+        parts = [pa.DictionaryArray.from_arrays([0], list(o), ordered=True) for o in orders]
+        wimble.write_file([pa.table({"grade": part}) for part in parts], path, compact=compact)
+        (found,) = wimble.open_file(path).to_table()["grade"].chunks
+        assert found.to_pylist() == [order[0] for order in orders]
+        return "".join(found.dictionary.to_pylist())
+
+    path = tmp_path / "t.vortex"
+    assert merged("ac", "abc") == "abc"
+    assert merged("d", "b", "cd", "ab", "bc") == "abcd"
+    assert merged("xyx", "q") == "xyq"
+    for orders in (["ab", "ba"], ["ab", "bc", "ca"]):
+        with pytest.raises(wimble.InvalidArgumentError, match="column 'grade'.*contradictory"):
+            merged(*orders)
+
+
+def test_categories_need_no_rows(tmp_path, compact):
+    grade = pa.DictionaryArray.from_arrays(pa.array([1], "i1"), ["lo", "hi"], ordered=True)
+    table = pa.table({"n": [1], "grade": grade, "inner": pa.StructArray.from_arrays([grade], "g")})
+    for rows in (table.slice(0, 0), table):
+        wimble.write_file(rows, tmp_path / "t.vortex", compact=compact)
+        file = wimble.open_file(tmp_path / "t.vortex")
+        wimble.write_file(file.scanner(filter="n > 1"), tmp_path / "none.vortex")
+        copied = wimble.open_file(tmp_path / "none.vortex").to_table()
+        for found in (file.to_table(filter="n > 1"), file.take([]), copied):
+            assert found.shape == (0, 3)
+            assert found["grade"].chunk(0).dictionary == grade.dictionary
+            assert found["inner"].chunk(0).field(0).dictionary == grade.dictionary
+
+
+def test_a_zone_must_be_spelled_as_the_database_does(tmp_path, vortex_data, compact):
+    zones = ["Europe/Paris", "Europe//Paris", "Europe/Paris/", "UTC0", "posix/Europe/Paris"]
+    table = pa.table({zone: pa.array([0, 1], pa.timestamp("s", zone)) for zone in zones})
+    wimble.write_file(table, tmp_path / "t.vortex", compact=compact)
+    assert wimble.open_file(tmp_path / "t.vortex").to_table().equals(table)
+    theirs = vortex_data.read(tmp_path / "t.vortex").schema.types
+    assert theirs == [table.schema.types[0]] + [pa.int64()] * 4
+
+
 def test_more_values_than_one_dictionary_or_run_end_array_holds(tmp_path, compact):
     def part(number: int) -> pa.Table:
         rows, values = np.arange(20_000), np.arange(100) + 100 * number

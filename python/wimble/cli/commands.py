@@ -170,9 +170,18 @@ def scan(
         _print_rows(scanner.schema, scanner.to_batches(), format, spreadsheet)
 
 
-@wimble_command.command()
+class _Row(click.types.IntParamType):
+    """So that -1 is a row, `take` gets unknown options as arguments. This turns them away."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value.startswith("-") and not value[1:].isdecimal():
+            raise click.NoSuchOption(value, ctx=ctx)
+        return super().convert(value, param, ctx)
+
+
+@wimble_command.command(context_settings={"ignore_unknown_options": True})
 @click.argument("source", metavar="IN")
-@click.argument("rows", metavar="ROW...", type=int, nargs=-1, required=True)
+@click.argument("rows", metavar="ROW...", type=_Row(), nargs=-1, required=True)
 @_printing_options
 def take(
     source: str,

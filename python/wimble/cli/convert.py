@@ -13,7 +13,9 @@ import pyarrow as pa
 
 import wimble
 from wimble.cli import formats
-from wimble.cli.csv_input import CsvInput, StartAgain
+from wimble.cli.csv_input import CsvInput
+from wimble.cli.inference import StartAgain, TextInput
+from wimble.cli.json_input import JsonInput
 from wimble.cli.terminal import progress_bar
 
 _READERS = {
@@ -22,7 +24,6 @@ _READERS = {
     "parquet": formats.read_parquet,
     "arrow": formats.read_arrow,
     "arrows": formats.read_arrow,
-    "jsonl": formats.read_jsonl,
 }
 
 
@@ -38,12 +39,13 @@ def convert(
     if not stat.S_ISREG(os.stat(source).st_mode):
         raise wimble.InvalidArgumentError(f"{source}: not a regular file")
     copy = functools.partial(_copy, source, dest, dest_format, write_options)
-    if source_format != "csv":
+    if source_format in _READERS:
         return copy(lambda: _READERS[source_format](source))
-    settings = CsvInput(source, {name: _type(alias) for name, alias in column_types.items()})
+    types = {name: _type(alias) for name, alias in column_types.items()}
+    settings: TextInput = CsvInput(source, types) if source_format == "csv" else JsonInput(source)
     while True:
         try:
-            return copy(functools.partial(_read_csv, settings))
+            return copy(functools.partial(_read_text, settings))
         except StartAgain as again:
             settings = again.settings
 
@@ -55,11 +57,8 @@ def _type(alias: str) -> pa.DataType:
         raise wimble.InvalidArgumentError(f"{alias!r} is not a type, such as string") from None
 
 
-def _read_csv(settings: CsvInput) -> formats.Rows:
-    rows = formats.Rows(*settings.open())
-    if unknown := settings.given_types.keys() - set(rows.schema.names):
-        raise wimble.InvalidArgumentError(f"{settings.path}: no column {unknown.pop()!r}")
-    return rows
+def _read_text(settings: TextInput) -> formats.Rows:
+    return formats.Rows(*settings.open())
 
 
 @contextmanager
@@ -96,7 +95,7 @@ def _copy(
         if dest_format in ("vortex", "lance-file"):
             reader = pa.RecordBatchReader.from_batches(rows.schema, batches())
             format: Any = dest_format.removesuffix("-file")
-            wimble.write_file(reader, dest, format=format, **write_options)
+            wimble.write_file(reader, dest, format=format, metadata=rows.metadata, **write_options)
         else:
             with formats.create_whole(dest) as out:
                 _writer(dest_format)(out, rows.schema, batches(), **write_options)

@@ -13,16 +13,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv
 
+from wimble.cli.inference import LONG_DIGITS, StartAgain, is_rounded, may_be_rounded
+from wimble.errors import InvalidArgumentError
+
 _LARGEST_BLOCK = 1 << 30
-_EXACT_IN_A_DOUBLE = 2**53
-_LONG_INTEGER = r"^\s*[+-]?\d{16,}\s*$"
-
-
-class StartAgain(Exception):
-    """The rows read so far must be dropped, and the file read again as `settings` say."""
-
-    def __init__(self, settings: CsvInput) -> None:
-        self.settings = settings
+_LONG_NUMBER = rf"^\s*[+-]?\d{{{LONG_DIGITS},}}(\.\d*)?\s*$"
 
 
 @dataclasses.dataclass(frozen=True)
@@ -39,6 +34,8 @@ class CsvInput:
         except pa.ArrowInvalid as error:
             self._grow_block_for(error)
             raise
+        if unknown := self.given_types.keys() - set(reader.schema.names):
+            raise InvalidArgumentError(f"{self.path}: no column {unknown.pop()!r}")
         return reader.schema, self._batches(reader)
 
     def _reader(
@@ -57,7 +54,7 @@ class CsvInput:
         guessing = self.surveyed_types is None
         try:
             for batch in reader:
-                if guessing and any(map(_may_be_rounded, batch.columns)):
+                if guessing and any(map(may_be_rounded, batch.columns)):
                     break
                 yield batch
             else:
@@ -83,27 +80,20 @@ class CsvInput:
             for field in guessed
         }
         types = {name: pa.null() for name, type_ in as_text.items() if type_ == pa.string()}
-        long_integers = set()
+        long_numbers = set()
         for batch in self._reader(as_text):
             for name, cells in zip(batch.schema.names, batch.columns, strict=True):
                 if types.get(name, pa.string()) != pa.string():
                     types[name] = _common_type(types[name], _inferred_type(cells))
-                    if _has_long_integer(cells):
-                        long_integers.add(name)
-        rounded = {name for name in long_integers if types[name] == pa.float64()}
+                    if _has_rounded(cells):
+                        long_numbers.add(name)
+        rounded = {name for name in long_numbers if types[name] == pa.float64()}
         return types | dict.fromkeys(rounded, pa.string())
 
 
-def _may_be_rounded(column: pa.Array) -> bool:
-    if column.type != pa.float64():
-        return False
-    return bool((pc.max(pc.abs(column)).as_py() or 0) >= _EXACT_IN_A_DOUBLE)
-
-
-def _has_long_integer(cells: pa.Array) -> bool:
-    """Whether a cell is an integer that a double would round."""
-    long = cells.filter(pc.match_substring_regex(cells, _LONG_INTEGER))
-    return any(len(cell) > 300 or int(cell) != float(cell) for cell in long.to_pylist())
+def _has_rounded(cells: pa.Array) -> bool:
+    long = cells.filter(pc.match_substring_regex(cells, _LONG_NUMBER))
+    return any(map(is_rounded, long.to_pylist()))
 
 
 def _inferred_type(cells: pa.Array) -> pa.DataType:

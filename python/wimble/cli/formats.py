@@ -12,8 +12,8 @@ from typing import IO, NamedTuple
 import pyarrow as pa
 
 import wimble
-from wimble import _config
-from wimble._views import field_without_views
+from wimble import _config, _data
+from wimble.cli import fitting
 
 _BATCH_BYTES = 8 << 20
 _BATCH_ROWS = 16_384
@@ -24,11 +24,12 @@ class Rows(NamedTuple):
     schema: pa.Schema
     batches: Iterable[pa.RecordBatch]
     total: int | None = None
+    metadata: dict[str, bytes] | None = None
 
 
 def read_native(path: str) -> Rows:
     file = wimble.open_file(path)
-    return Rows(file.schema, file.to_batches(), len(file))
+    return Rows(*_data.to_batches(file, None), len(file), file.metadata)
 
 
 def read_parquet(path: str) -> Rows:
@@ -67,21 +68,10 @@ def _validated(batch: pa.RecordBatch) -> pa.RecordBatch:
     return batch
 
 
-def read_jsonl(path: str) -> Rows:
-    from pyarrow import json
-
-    reader = json.open_json(path, json.ReadOptions(use_threads=False))
-    return Rows(reader.schema, reader)
-
-
 def write_parquet(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     import pyarrow.parquet as pq
 
-    # pyarrow's writer fails on a view within a struct or a list.
-    plain = [field_without_views(field) if field.type.num_fields else field for field in schema]
-    if plain != list(schema):
-        schema = pa.schema(plain, schema.metadata)
-        batches = (batch.cast(schema) for batch in batches)
+    schema, batches = fitting.for_parquet(schema, batches)
     with pq.ParquetWriter(out, schema, compression="zstd") as writer:
         group, size_bytes = [], 0
         for batch in batches:
@@ -96,8 +86,7 @@ def write_parquet(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.Record
 
 def write_arrow(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordBatch]) -> None:
     options = pa.ipc.IpcWriteOptions(emit_dictionary_deltas=True)
-    if any(map(_has_dictionary, schema.types)):
-        batches = _with_growing_dictionaries(batches)
+    schema, batches = fitting.for_ipc_file(schema, batches)
     with pa.ipc.new_file(out, schema, options=options) as writer:
         for batch in batches:
             writer.write_batch(batch)
@@ -107,22 +96,6 @@ def write_arrows(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordB
     with pa.ipc.new_stream(out, schema) as writer:
         for batch in batches:
             writer.write_batch(batch)
-
-
-def _has_dictionary(type_: pa.DataType) -> bool:
-    children = (type_.field(index).type for index in range(type_.num_fields))
-    return pa.types.is_dictionary(type_) or any(map(_has_dictionary, children))
-
-
-def _with_growing_dictionaries(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """An IPC file can add to a dictionary, but cannot replace it."""
-    previous = None
-    for batch in filter(len, batches):
-        if previous is not None:
-            both = pa.Table.from_batches([previous.slice(0, 1), batch])
-            batch = both.unify_dictionaries().to_batches()[-1]
-        yield batch
-        previous = batch
 
 
 @contextmanager

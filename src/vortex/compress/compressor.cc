@@ -73,10 +73,7 @@ Encoded EncodePlain(const Array& array, const Cascade& cascade) {
 }
 
 Cascade::Cascade(const Compressor& compressor)
-    : compressor_(&compressor),
-      forced_(compressor.forced_),
-      barred_(compressor.absent_),
-      levels_left_(kMaxLevels) {}
+    : compressor_(&compressor), barred_(compressor.absent_), levels_left_(kMaxLevels) {}
 
 const Permissions& Cascade::permissions() const { return compressor_->permissions_; }
 Memory& Cascade::memory() const { return compressor_->memory_; }
@@ -97,7 +94,6 @@ Cascade Cascade::Shallow() const {
 Cascade Cascade::Below(const Scheme& scheme) const {
   Cascade below = scheme.nests ? Without(scheme) : *this;
   if (scheme.nests) --below.levels_left_;
-  if (forced_ == &scheme) below.forced_ = nullptr;
   return below;
 }
 
@@ -111,13 +107,6 @@ Encoded Cascade::Compress(Array array) const {
   Values values(std::move(array), memory());
   if (values.null_count() == values.count() && !IsTemporal(values.type())) {
     return wire::Constant(values.array(), 0, values.count());
-  }
-  if (forced_ != nullptr && Admits(*forced_, KindOf(values.type()))) {
-    const Cascade below = Below(*forced_);
-    const auto proposal = forced_->propose(values, below, PlainSize(values));
-    if (auto encoded = proposal ? proposal->encode(kUnpromising) : std::nullopt) {
-      return std::move(*encoded);
-    }
   }
   return Choose(values);
 }
@@ -179,14 +168,12 @@ Encoded Cascade::CompressIndices(Vec<uint32_t> indices) const {
 
 wire::ValidityChild Cascade::CompressValidity(const Array& array) const {
   if (array.validity.empty()) return std::nullopt;
-  Cascade fresh(*compressor_);
-  fresh.forced_ = forced_;
-  return fresh.Compress(
-      {.type = MakeType(TypeId::kBool), .length = array.length, .values = array.validity});
+  return Cascade(*compressor_)
+      .Compress(
+          {.type = MakeType(TypeId::kBool), .length = array.length, .values = array.validity});
 }
 
-Compressor::Compressor(const Permissions& permissions, bool compact, Memory& memory,
-                       std::string_view forced_scheme)
+Compressor::Compressor(const Permissions& permissions, bool compact, Memory& memory)
     : permissions_(permissions), compact_(compact), memory_(memory) {
   const auto permitted = [&](std::string_view id) {
     return id.empty() || permissions.HasArray(id);
@@ -195,21 +182,8 @@ Compressor::Compressor(const Permissions& permissions, bool compact, Memory& mem
     if (!std::all_of(scheme->ids.begin(), scheme->ids.end(), permitted) ||
         (scheme->compact_only && !compact)) {
       absent_ |= BitOf(*scheme);
-    } else if (scheme->name == forced_scheme) {
-      forced_ = scheme;
     }
   }
-  if (!forced_scheme.empty() && forced_ == nullptr) {
-    throw InvalidArgumentError("there is no scheme '{}' under these options", forced_scheme);
-  }
-}
-
-std::vector<std::string_view> Compressor::SchemeNames() const {
-  std::vector<std::string_view> names;
-  for (const Scheme* scheme : kSchemes) {
-    if ((absent_ & BitOf(*scheme)) == 0) names.push_back(scheme->name);
-  }
-  return names;
 }
 
 Encoded Compressor::Compress(const Field& stored, const Array& array) const {

@@ -1,27 +1,16 @@
 // Chooses and applies a cascade of encodings for each array. scheme.h says how.
 #pragma once
 
-#include <string_view>
-#include <vector>
-
 #include "array/array.h"
 #include "vortex/editions.h"
 #include "vortex/encoded.h"
 
 namespace wimble::vortex {
 
-struct Scheme;
-
 // Immutable, so threads may share it. Its arguments must outlive it.
 class Compressor {
  public:
-  // `forced_scheme` names one to use wherever it can be, whatever its size: a way to test it.
-  // Throws InvalidArgumentError if that is not among SchemeNames().
-  Compressor(const Permissions& permissions, bool compact, Memory& memory,
-             std::string_view forced_scheme = {});
-
-  // The schemes that are present.
-  std::vector<std::string_view> SchemeNames() const;
+  Compressor(const Permissions& permissions, bool compact, Memory& memory);
 
   // `array` is the canonical form of rows of the stored field.
   Encoded Compress(const Field& stored, const Array& array) const;
@@ -36,7 +25,6 @@ class Compressor {
   bool compact_;
   Memory& memory_;
   uint32_t absent_ = 0;  // A bit for each scheme of the table.
-  const Scheme* forced_ = nullptr;
 };
 
 }  // namespace wimble::vortex

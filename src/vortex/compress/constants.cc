@@ -78,14 +78,11 @@ bool FitsScalar(const Values& values, uint32_t row, const Cascade& cascade) {
 }
 
 const Scheme kConstant{
-    .name = "constant",
     .ids = {"vortex.constant"},
     .kinds = Scheme::kBools | Scheme::kNumbers | Scheme::kDecimals | Scheme::kText,
     .propose = ProposeConstant};
 
-const Scheme kSequence{.name = "sequence",
-                       .ids = {"vortex.sequence"},
-                       .kinds = Scheme::kIntegers,
-                       .propose = ProposeSequence};
+const Scheme kSequence{
+    .ids = {"vortex.sequence"}, .kinds = Scheme::kIntegers, .propose = ProposeSequence};
 
 }  // namespace wimble::vortex

@@ -73,15 +73,13 @@ std::optional<Proposal> ProposeZstd(Values& values, const Cascade& cascade, doub
 
 }  // namespace
 
-const Scheme kPco{.name = "pco",
-                  .ids = {"vortex.pco"},
+const Scheme kPco{.ids = {"vortex.pco"},
                   .kinds = Scheme::kNumbers,
                   .handicap = 1.03,
                   .compact_only = true,
                   .propose = ProposePco};
 
-const Scheme kZstd{.name = "zstd",
-                   .ids = {"vortex.zstd"},
+const Scheme kZstd{.ids = {"vortex.zstd"},
                    .kinds = Scheme::kText,
                    .handicap = 1.05,
                    .compact_only = true,

@@ -69,13 +69,9 @@ std::optional<Proposal> ProposeAlpRd(Values& values, const Cascade& cascade, dou
 
 }  // namespace
 
-const Scheme kAlp{
-    .name = "alp", .ids = {"vortex.alp"}, .kinds = Scheme::kFloats, .propose = ProposeAlp};
+const Scheme kAlp{.ids = {"vortex.alp"}, .kinds = Scheme::kFloats, .propose = ProposeAlp};
 
-const Scheme kAlpRd{.name = "alp-rd",
-                    .ids = {"vortex.alprd"},
-                    .kinds = Scheme::kFloats,
-                    .handicap = 1.04,
-                    .propose = ProposeAlpRd};
+const Scheme kAlpRd{
+    .ids = {"vortex.alprd"}, .kinds = Scheme::kFloats, .handicap = 1.04, .propose = ProposeAlpRd};
 
 }  // namespace wimble::vortex

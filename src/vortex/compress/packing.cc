@@ -266,32 +266,26 @@ std::optional<Proposal> ProposePieces(Values& values, const Cascade& cascade, do
 
 }  // namespace
 
-const Scheme kBitPacking{.name = "bit-packing",
-                         .ids = {"fastlanes.bitpacked"},
-                         .kinds = Scheme::kIntegers,
-                         .propose = ProposeBitPacking};
+const Scheme kBitPacking{
+    .ids = {"fastlanes.bitpacked"}, .kinds = Scheme::kIntegers, .propose = ProposeBitPacking};
 
-const Scheme kFrameOfReference{.name = "frame-of-reference",
-                               .ids = {"fastlanes.for", "fastlanes.bitpacked"},
+const Scheme kFrameOfReference{.ids = {"fastlanes.for", "fastlanes.bitpacked"},
                                .kinds = Scheme::kIntegers,
                                .propose = ProposeFrameOfReference};
 
-const Scheme kZigZag{.name = "zigzag",
-                     .ids = {"vortex.zigzag"},
+const Scheme kZigZag{.ids = {"vortex.zigzag"},
                      .kinds = Scheme::kIntegers,
                      .handicap = 1.05,
                      .nests = true,
                      .propose = ProposeZigZag};
 
-const Scheme kDelta{.name = "delta",
-                    .ids = {"fastlanes.delta"},
+const Scheme kDelta{.ids = {"fastlanes.delta"},
                     .kinds = Scheme::kIntegers,
                     .handicap = 1.2,
                     .nests = true,
                     .propose = ProposeDelta};
 
-const Scheme kPieces{.name = "pieces",
-                     .ids = {"vortex.chunked"},
+const Scheme kPieces{.ids = {"vortex.chunked"},
                      .kinds = Scheme::kIntegers,
                      .handicap = 1.1,
                      .nests = true,

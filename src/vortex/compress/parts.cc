@@ -3,12 +3,11 @@
 #include <algorithm>
 
 #include "vortex/compress/scheme.h"
+#include "vortex/decimal_digits.h"
 
 namespace wimble::vortex {
 namespace {
 
-constexpr int32_t kOnePartDigits = 18;
-constexpr int32_t kTwoPartDigits = 38;
 constexpr int64_t kSecondsPerDay = 86'400;
 
 Encoded EncodeWideDecimals(const Values& values, const Cascade& cascade) {
@@ -32,7 +31,7 @@ std::optional<Proposal> ProposeDecimalParts(Values& values, const Cascade& casca
   const Permissions& permissions = cascade.permissions();
   if (values.width() <= sizeof(int64_t)) {
     const bool narrow = permissions.Has(Form::kNarrowDecimalPart);
-    if (!narrow && values.type().precision > kOnePartDigits) return std::nullopt;
+    if (!narrow && values.type().precision > kDecimal64Digits) return std::nullopt;
     const uint8_t min_width = narrow ? 1 : sizeof(int64_t);
     return Proposal{0, [&values, &cascade, min_width](double) {
                       return wire::DecimalParts(
@@ -43,7 +42,7 @@ std::optional<Proposal> ProposeDecimalParts(Values& values, const Cascade& casca
   if (!permissions.HasArray("vortex.decimal_byte_parts.v2")) return std::nullopt;
   // Readers refuse more parts than the precision can need.
   if (values.type().precision <=
-      (values.width() == sizeof(Int128) ? kOnePartDigits : kTwoPartDigits)) {
+      (values.width() == sizeof(Int128) ? kDecimal64Digits : kDecimal128Digits)) {
     return std::nullopt;
   }
   return Proposal{0, [&values, &cascade](double) { return EncodeWideDecimals(values, cascade); }};
@@ -100,13 +99,11 @@ std::optional<Proposal> ProposeDateTimeParts(Values& values, const Cascade& casc
 
 }  // namespace
 
-const Scheme kDecimalParts{.name = "decimal-parts",
-                           .ids = {"vortex.decimal_byte_parts"},
+const Scheme kDecimalParts{.ids = {"vortex.decimal_byte_parts"},
                            .kinds = Scheme::kDecimals,
                            .propose = ProposeDecimalParts};
 
-const Scheme kDateTimeParts{.name = "date-time-parts",
-                            .ids = {"vortex.datetimeparts"},
+const Scheme kDateTimeParts{.ids = {"vortex.datetimeparts"},
                             .kinds = Scheme::kTimestamps,
                             .handicap = 1.1,
                             .propose = ProposeDateTimeParts};

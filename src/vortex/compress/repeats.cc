@@ -208,29 +208,25 @@ std::optional<Proposal> ProposeRunLength(Values& values, const Cascade& cascade,
 
 }  // namespace
 
-const Scheme kDictionary{.name = "dictionary",
-                         .ids = {"vortex.dict"},
+const Scheme kDictionary{.ids = {"vortex.dict"},
                          .kinds = Scheme::kNumbers | Scheme::kText,
                          .handicap = 1.04,
                          .nests = true,
                          .propose = ProposeDictionary};
 
-const Scheme kSparse{.name = "sparse",
-                     .ids = {"vortex.sparse"},
+const Scheme kSparse{.ids = {"vortex.sparse"},
                      .kinds = Scheme::kBools | Scheme::kNumbers | Scheme::kText,
                      .handicap = 1.08,
                      .nests = true,
                      .propose = ProposeSparse};
 
-const Scheme kRunEnd{.name = "run-end",
-                     .ids = {"vortex.runend"},
+const Scheme kRunEnd{.ids = {"vortex.runend"},
                      .kinds = Scheme::kBools | Scheme::kNumbers,
                      .handicap = 1.12,
                      .nests = true,
                      .propose = ProposeRunEnd};
 
-const Scheme kRunLength{.name = "run-length",
-                        .ids = {"fastlanes.rle"},
+const Scheme kRunLength{.ids = {"fastlanes.rle"},
                         .kinds = Scheme::kNumbers,
                         .handicap = 1.12,
                         .nests = true,

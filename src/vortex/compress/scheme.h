@@ -42,7 +42,6 @@ struct Scheme {
     kNumbers = kIntegers | kFloats,
   };
 
-  std::string_view name;
   // The IDs that it always writes. It is present exactly when they are permitted.
   std::array<std::string_view, 2> ids;
   unsigned kinds;
@@ -86,7 +85,6 @@ class Cascade {
   Encoded Choose(Values& values) const;
 
   const Compressor* compressor_;
-  const Scheme* forced_;
   uint32_t barred_;  // A bit for each scheme of the table.
   unsigned levels_left_;
 };

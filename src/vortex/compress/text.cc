@@ -82,16 +82,10 @@ std::optional<Proposal> ProposeOnPair(Values& values, const Cascade& cascade, do
 
 }  // namespace
 
-const Scheme kFsst{.name = "fsst",
-                   .ids = {"vortex.fsst"},
-                   .kinds = Scheme::kText,
-                   .handicap = 1.04,
-                   .propose = ProposeFsst};
+const Scheme kFsst{
+    .ids = {"vortex.fsst"}, .kinds = Scheme::kText, .handicap = 1.04, .propose = ProposeFsst};
 
-const Scheme kOnPair{.name = "onpair",
-                     .ids = {"vortex.onpair"},
-                     .kinds = Scheme::kText,
-                     .handicap = 1.04,
-                     .propose = ProposeOnPair};
+const Scheme kOnPair{
+    .ids = {"vortex.onpair"}, .kinds = Scheme::kText, .handicap = 1.04, .propose = ProposeOnPair};
 
 }  // namespace wimble::vortex

@@ -6,16 +6,15 @@
 #include <limits>
 
 #include "base/error.h"
+#include "vortex/decimal_digits.h"
 #include "vortex/dtype.h"
+#include "vortex/extension_types.h"
 #include "write/leaf.h"
 
 namespace wimble::vortex {
 namespace {
 
 using enum TypeId;
-
-constexpr int32_t kDecimal128Digits = 38;
-constexpr uint32_t kUuidSize = 16;
 
 Field Required(std::string name, TypeId id) {
   return {.name = std::move(name), .type = MakeType(id), .nullable = false};
@@ -30,9 +29,12 @@ bool IsKnownZone(const std::string& zone) {
     return zone.size() == 6 && within(1, '0', '2') && within(2, '0', zone[1] == '2' ? '3' : '9') &&
            zone[3] == ':' && within(4, '0', '5') && within(5, '0', '9');
   }
-  // CCTZ also takes paths, and names of its own.
+  // CCTZ also takes paths, and names of its own. Each part of a true name starts with a capital.
+  for (size_t at = 0; at < zone.size(); ++at) {
+    if ((at == 0 || zone[at - 1] == '/') && !within(at, 'A', 'Z')) return false;
+  }
   cctz::time_zone loaded;
-  return within(0, 'A', 'Z') && zone.find_first_of(".:") == std::string::npos &&
+  return zone != "UTC0" && zone.back() != '/' && zone.find_first_of(".:") == std::string::npos &&
          cctz::load_time_zone(zone, &loaded);
 }
 
