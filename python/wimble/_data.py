@@ -58,7 +58,7 @@ def _open_arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]] | None:
     if isinstance(data, pa.RecordBatchReader):
         return data.schema, data
     if isinstance(data, pa.Table):
-        return data.schema, itertools.chain(data.to_batches(), _empty_batches(data))
+        return data.schema, data.to_batches() if len(data) else _empty_batches(data)
     if isinstance(data, Scannable | Scanner):
         return data.schema, _scanned(data, data.to_batches())
     if is_a(data, "pyarrow.dataset", "Dataset"):
@@ -76,7 +76,7 @@ def _open_arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]] | None:
 
 
 def _empty_batches(table: pa.Table) -> Iterator[pa.RecordBatch]:
-    """`to_batches` passes over chunks without rows, but their categories count."""
+    """For a table without rows, whose categories `to_batches` would lose."""
     empty = {
         index: [chunk for chunk in table.column(index).chunks if not len(chunk)]
         for index, type_ in enumerate(table.schema.types)

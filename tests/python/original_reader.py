@@ -92,6 +92,8 @@ def _filters(subject: Any, column: pa.Array) -> Iterator[tuple[str, Any, pa.Arra
     type_ = column.type
     if pa.types.is_struct(type_) and importlib.metadata.version("vortex-data") < "0.95":
         return  # It overlooks a struct's nulls, in its own files too.
+    if pa.types.is_decimal(type_) and importlib.metadata.version("vortex-data") < "0.40":
+        return  # See docs/writing.md.
     if hasattr(ve, "is_null"):
         yield "is null", ve.is_null(subject), column.is_null()
         yield "is not null", ve.is_not_null(subject), column.is_valid()

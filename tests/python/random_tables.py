@@ -75,6 +75,8 @@ class TableMaker:
 
     def rebatched(self, table: pa.Table) -> pa.Table:
         """The same rows in other batches, some of them empty."""
+        if not len(table):  # It has no batches, but may have categories.
+            return table
         batches = []
         for batch in table.to_batches():
             cuts = self.random.choices(range(len(batch) + 1), k=self.random.choice([1, 3, 40]))
