@@ -60,12 +60,35 @@ class FieldColumn final : public Column {
   FieldTree tree_;
 };
 
+FieldTree ParseTree(const Container& container, const SchemaField& field) {
+  const auto parse = container.version() == Version::k2_0 ? ParseArrayField : ParseStructuralField;
+  return parse(container, field, container.row_count());
+}
+
+TypePtr AddCategories(const SchemaField& field, const FieldTree& tree, Memory& memory) {
+  if (field.arrow.type->id == TypeId::kDictionary) {
+    const auto column =
+        std::ranges::find(tree.columns, field.arrow.type, &PagedColumn::declared_type);
+    return column == tree.columns.end() ? field.arrow.type : (*column)->ReadCategories(memory);
+  }
+  Type type = *field.arrow.type;
+  if (type.children.size() != field.children.size()) return field.arrow.type;
+  for (size_t i = 0; i < type.children.size(); ++i) {
+    type.children[i].type = AddCategories(field.children[i], tree, memory);
+  }
+  return MakeType(std::move(type));
+}
+
 }  // namespace
+
+TypePtr TypeWithCategories(const Container& container, const SchemaField& field, Memory& memory) {
+  if (PlainType(field.arrow.type) == field.arrow.type) return field.arrow.type;
+  return AddCategories(field, ParseTree(container, field), memory);
+}
 
 std::shared_ptr<const Column> MakeColumn(std::shared_ptr<const Container> container,
                                          const SchemaField& field) {
-  const auto parse = container->version() == Version::k2_0 ? ParseArrayField : ParseStructuralField;
-  FieldTree tree = parse(*container, field, container->row_count());
+  FieldTree tree = ParseTree(*container, field);
   return std::make_shared<FieldColumn>(std::move(container), std::move(tree));
 }
 

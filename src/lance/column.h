@@ -14,4 +14,7 @@ namespace wimble::lance {
 std::shared_ptr<const Column> MakeColumn(std::shared_ptr<const Container> container,
                                          const SchemaField& field);
 
+// The field's type, in which each dictionary has the categories that its pages list.
+TypePtr TypeWithCategories(const Container& container, const SchemaField& field, Memory& memory);
+
 }  // namespace wimble::lance

@@ -22,6 +22,20 @@ uint64_t Footprint(const Container& container, const SchemaField& field) {
   return size;
 }
 
+// Another writer's file lists its dictionaries' categories nowhere but in its pages.
+TypePtr ReadCategories(const Container& container, Type columns, Memory& memory) {
+  for (size_t i = 0; i < columns.children.size(); ++i) {
+    try {
+      columns.children[i].type =
+          TypeWithCategories(container, container.schema().fields[i], memory);
+    } catch (const Error& error) {
+      // A column that cannot be read says so when it is, and leaves the others usable.
+      if (error.code() == ErrorCode::kStorage || error.code() == ErrorCode::kLimit) throw;
+    }
+  }
+  return MakeType(std::move(columns));
+}
+
 }  // namespace
 
 Reader::Reader(Context& context, std::shared_ptr<const Container> container)
@@ -29,6 +43,7 @@ Reader::Reader(Context& context, std::shared_ptr<const Container> container)
       schema_(container_->schema().ToArrow()),
       columns_(context.cache()) {
   const std::optional<Additions>& additions = container_->additions();
+  if (!additions) schema_.type = ReadCategories(*container_, *schema_.type, context.memory());
   if (!additions || additions->exact_schema.empty()) return;
   Schema exact = DecodeSchema(AsBytes(additions->exact_schema), context.memory());
   if (exact.type->id != TypeId::kStruct || !CanConvert(*schema_.type, *exact.type)) {

@@ -55,6 +55,7 @@ class Writer::State {
         const StopToken& stop)
       : memory_(context.memory()),
         options_(std::move(options)),
+        schema_(schema),
         stored_(StoredSchema(schema, options_.version)),
         fields_(NumberFields(stored_)),
         settings_(AssignColumns(fields_.fields, options_.version)),
@@ -70,7 +71,14 @@ class Writer::State {
     }
   }
 
-  void Add(Array batch) { pipeline_.Add(std::move(batch)); }
+  void Add(Array batch) {
+    if (batch.length != 0 && !std::exchange(has_rows_, true)) {
+      CategoryCollector collector(schema_, memory_);
+      collector.Observe(batch);
+      NoteCategories(fields_.fields, *collector.Finish().type);
+    }
+    pipeline_.Add(std::move(batch));
+  }
 
   void SetSchemaMetadata(std::string key, std::string value) {
     std::erase_if(fields_.metadata, [&](const auto& entry) { return entry.first == key; });
@@ -103,6 +111,21 @@ class Writer::State {
     const Settings own = inherited.For(field.arrow);
     if (field.column) settings_[*field.column] = own;
     for (const SchemaField& child : field.children) ReadSettings(child, own);
+  }
+
+  // Other readers learn a dictionary's categories, and their order, from its pages.
+  void NoteCategories(std::span<const SchemaField> fields, const Type& parent) {
+    constexpr uint64_t kLargestRepeated = uint64_t{256} << 10;
+    if (parent.shape() >= Shape::kDictionary || fields.size() != parent.children.size()) return;
+    for (size_t i = 0; i < fields.size(); ++i) {
+      const Type& exact = *parent.children[i].type;
+      if (fields[i].arrow.type->id != TypeId::kDictionary) {
+        NoteCategories(fields[i].children, exact);
+      } else if (fields[i].column && exact.categories &&
+                 exact.categories->size_bytes() <= kLargestRepeated) {
+        settings_[*fields[i].column].categories = exact.categories;
+      }
+    }
   }
 
   // What a reader would make of the file's own schema.
@@ -159,11 +182,13 @@ class Writer::State {
 
   Memory& memory_;
   const WriterOptions options_;
+  const Schema schema_;
   const Schema stored_;
   FieldList fields_;
   std::vector<Settings> settings_;  // By column, as are the zones.
   std::vector<ColumnZones> zones_;
   const std::vector<Leaf> leaves_;
+  bool has_rows_ = false;
   FrameWriter frames_;
   WritePipeline pipeline_;  // Last, so that tasks end before what they use.
 };

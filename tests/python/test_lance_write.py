@@ -26,7 +26,7 @@ HINTS = {
     "split": ({"compression": "lz4", "bss": "on"}, "byte_stream_split", "zstd"),
     "unsplit": ({"compression": "lz4", "bss": "off"}, "lz4", "byte_stream_split"),
     "none": ({"compression": "none", "dict-values-compression": "none"}, "flat", "fsst"),
-    "fsst": ({"compression": "fsst", "dict-max-size": "0"}, "fsst", "dictionary"),
+    "fsst": ({"compression": "fsst"}, "fsst", "zstd"),
     "zipped": ({"structural-encoding": "fullzip"}, "full_zip", "mini_block"),
     "no_runs": ({"rle-threshold": "0", "dict-divisor": "1e9"}, "inline_bitpacking", "dictionary"),
     "items": ({"dict-values-compression": "zstd", "minichunk-size": "100"}, "zstd", "full_zip"),
@@ -46,10 +46,10 @@ def read_every_way(path: str, start: int, stop: int, rows: list[int]) -> list[pa
     return [result.to_table() for result in results]
 
 
-def write_with_pylance(table: pa.Table, path: str) -> None:
+def write_with_pylance(table: pa.Table, path: str, version: str | None = None) -> None:
     from lance.file import LanceFileWriter
 
-    with LanceFileWriter(path, table.schema) as writer:
+    with LanceFileWriter(path, table.schema, version=version) as writer:
         writer.write_batch(table)
 
 
@@ -138,6 +138,32 @@ def test_field_metadata_steers_the_encoding(check, version, name):
     check(hinted(nested_table(3000), hints), version=version)
 
 
+def test_fsst_and_a_level_override_the_writers_own_choice(check):
+    few = pa.table({"a": [f"value number {n % 5}" for n in range(3000)]})
+    assert "fsst" in encodings(check(hinted(few, {"compression": "fsst"})))
+    text = pa.table({"a": [f"row {n * n % 9973} of {n % 89}" for n in range(20_000)]})
+    fast, thorough = (
+        check(hinted(text, {"compression-level": level}), compact=True).inspect()["bytes"]
+        for level in ("-5", "19")
+    )
+    assert thorough < fast
+
+
+@each_version
+@pytest.mark.parametrize("categories", [["low", "mid", "high", "unused"], [30, 10, 20, 5]])
+def test_categories_keep_their_order_both_ways(check, pylance, tmp_path, version, categories):
+    column = pa.DictionaryArray.from_arrays(pa.array([2, 0, 2, 1], "int8"), categories)
+    table = pa.table({"flat": column, "listed": pa.ListArray.from_arrays([0, 1, 1, 3, 4], column)})
+    check(table, version=version)
+    pylance.call(write_with_pylance, table, str(tmp_path / "theirs.lance"), version)
+    for found in (
+        pylance.call(read_every_way, str(tmp_path / "t.lance"), 0, 0, [])[0],
+        wimble.open_file(tmp_path / "theirs.lance").to_table(),
+    ):
+        assert found["flat"].chunk(0).dictionary.to_pylist() == categories
+        assert found["listed"].chunk(0).values.dictionary.to_pylist() == categories
+
+
 def test_a_hint_that_makes_no_sense(tmp_path):
     for key in "compression", "compression-level", "rle-threshold", "structural-encoding":
         with pytest.raises(wimble.InvalidArgumentError, match=f"column 'a'.*{key} must be"):
@@ -149,15 +175,16 @@ def test_packed_structs_and_blobs(check, version):
     n = 3000
     vectors = pa.FixedSizeListArray.from_arrays(np.arange(3 * n, dtype="f4"), 3)
     fields = {"x": pa.array(range(n)), "d": decimals(range(n), pa.decimal128(9, 2))}
-    if version == "2.0":
+    if version != "2.1":
         fields["v"] = vectors
     columns = {"fixed": pa.table(fields).to_struct_array()}
     if version == "2.2":
+        columns["numbers"] = pa.table(fields).drop_columns("v").to_struct_array()
         columns["text"] = pa.table({**fields, "t": [str(i) for i in range(n)]}).to_struct_array()
     if version != "2.0":
         columns |= {f"{k}?": with_nulls(v.chunk(0), 0.2) for k, v in columns.items()}
     file = check(hinted(pa.table(columns), {"packed": "true"}), version=version)
-    assert "packed_struct" in encodings(file, "fixed")
+    assert encodings(file, "fixed") & {"packed_struct", "variable_packed_struct"}
 
     blobs = pa.array([b"abc" * 5000, None, b"", b"z"] * 400, pa.large_binary())
     file = check(hinted(pa.table({"blob": blobs}), {"blob": "true"}), version=version)

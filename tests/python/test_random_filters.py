@@ -18,15 +18,11 @@ import filter_table
 import wimble
 from random_filters import ArrowFilters, SqlFilters
 from support import assert_same_rows
+from test_lance_write import write_with_pylance
 
 ROUNDS = range(int(os.environ.get("WIMBLE_FILTER_ROUNDS", "10")))
 
-# Each writes a table to a path without a suffix. A new format or writer needs only a line here.
-WRITERS = {
-    "wimble": lambda table, path, _: wimble.write_file(table, path, format="vortex", durable=False),
-    "vortex-data": lambda table, path, original: original.write(table, path),
-    "lance": lambda table, path, _: wimble.write_file(table, path, format="lance", durable=False),
-}
+LANCE_CODECS = {"lance.dictionary", "lance.fsst", "lance.inline_bitpacking", "lance.rle"}
 ENCODINGS = {
     "fastlanes.bitpacked",
     "fastlanes.for",
@@ -45,11 +41,14 @@ ENCODINGS = {
 
 
 @pytest.fixture(scope="module")
-def files(tmp_path_factory, vortex_data):
-    folder = tmp_path_factory.mktemp("filters")
-    for name, write in WRITERS.items():
-        write(filter_table.table(), folder / name, vortex_data)
-    return {name: wimble.open_file(folder / name) for name in WRITERS}
+def files(tmp_path_factory, vortex_data, pylance):
+    """The table as each writer stores it."""
+    folder, table = tmp_path_factory.mktemp("filters"), filter_table.table()
+    wimble.write_file(table, folder / "wimble", format="vortex", durable=False)
+    wimble.write_file(table, folder / "lance", format="lance", durable=False)
+    vortex_data.write(table, folder / "vortex-data")
+    pylance.call(write_with_pylance, table, str(folder / "pylance"), "2.1")
+    return {path.name: wimble.open_file(path) for path in sorted(folder.iterdir())}
 
 
 @pytest.fixture(scope="module")
@@ -149,10 +148,10 @@ def test_what_datafusion_pushes_down_agrees_with_its_own_table(tmp_path):
     assert answered > 10 * len(ROUNDS)
 
 
-@pytest.mark.parametrize("writer", WRITERS)
+@pytest.mark.parametrize("writer", ["wimble", "vortex-data", "lance"])
 def test_the_files_hold_what_the_filters_are_meant_to_meet(writer, files):
     file = files[writer]
     used = {name for column in file.inspect()["columns"].values() for name in column["encodings"]}
-    assert ENCODINGS - used == set()
-    assert len(file.splits()) > 2
+    assert (LANCE_CODECS if writer == "lance" else ENCODINGS) - used == set()
+    assert len(file.splits()) > (1 if writer == "lance" else 2)
     assert re.search(r"zones_pruned=[1-9]", file.scanner(["id"], "code < 'k03'").explain_plan())

@@ -129,6 +129,7 @@ class ArrayParser {
       : file_(file), page_(page), reads_(reads), is_dictionary_(is_dictionary) {}
 
   uint64_t held_bytes() const { return held_bytes_; }
+  const NodePtr& items() const { return items_; }
 
   NodePtr Parse(Bytes encoding, const TypePtr& type, uint64_t length) {
     if (++nodes_ > 4 * kMaxTypeDepth) throw CorruptError("a page's encoding is too large");
@@ -235,6 +236,7 @@ class ArrayParser {
     const bool from_zero = std::exchange(is_dictionary_, false);
     NodePtr indices = Parse(dictionary.Blob(1), IndexType(dictionary.Blob(1)), length);
     NodePtr items = Parse(dictionary.Blob(2), type, static_cast<uint32_t>(dictionary.Number(3)));
+    items_ = items;
     if (!from_zero) items = nodes::MakeChunked({type, true}, {nodes::MakeAllNull(type, 1), items});
     return nodes::MakeDictionary({type, true}, std::move(indices), std::move(items), file_);
   }
@@ -243,6 +245,7 @@ class ArrayParser {
   const Page& page_;
   ReadSet& reads_;
   bool is_dictionary_;
+  NodePtr items_;  // Of its dictionary.
   size_t nodes_ = 0;
   uint64_t held_bytes_ = 0;
 };
@@ -250,7 +253,7 @@ class ArrayParser {
 class ValueColumn final : public PagedColumn {
  public:
   ValueColumn(const DataFile& file, const TypePtr& type, ColumnPages column)
-      : PagedColumn(file, PlainType(type), std::move(column.pages)),
+      : PagedColumn(file, type, std::move(column.pages)),
         is_dictionary_(type->id == TypeId::kDictionary),
         is_blob_(Message(column.encoding).Has(kBlobColumn)) {}
 
@@ -262,7 +265,7 @@ class ValueColumn final : public PagedColumn {
         parser.Parse(page.encoding, is_blob_ ? BlobDescriptorType() : dtype().type, page.length);
     if (is_blob_)
       node = MakeBlobPage(dtype().type, node, Layers::Flat(true), file(), page.payloads);
-    return {node, parser.held_bytes()};
+    return {node, parser.held_bytes(), parser.items()};
   }
 
   bool is_dictionary_;

@@ -272,6 +272,7 @@ LoadedPage LoadMiniBlockPage(const PageSource& source, const Message& layout) {
   const bool has_dictionary = layout.Has(4);
   uint64_t held_bytes = chunks->size_bytes();
   NodePtr values;
+  NodePtr items;
   if (has_dictionary) {
     const LoadedPage dictionary =
         LoadDictionary(source, ParseCodec(layout.Blob(4), *source.type), layout.Number(5));
@@ -281,19 +282,20 @@ LoadedPage LoadMiniBlockPage(const PageSource& source, const Message& layout) {
                                    MakeChunkValues(MakeNumberType(index), chunks, codec, nulls),
                                    dictionary.node, source.file);
     held_bytes += dictionary.held_bytes;
+    items = dictionary.node;
   } else {
     values = MakeChunkValues(source.type, chunks, ParseCodec(layout.Blob(3), *source.type), nulls);
   }
 
   if (!layers.has_lists()) {
     return {std::make_shared<FlatPage>(std::move(layers), chunks, nulls, std::move(values)),
-            held_bytes};
+            held_bytes, items};
   }
   RowIndex index(source.BufferAt(has_dictionary ? 3 : 2).GetAll(source.reads).bytes(),
                  layout.Number(8), chunks->count(), source.page.length, memory);
   return {std::make_shared<ListPage>(source.page.length, std::move(layers), chunks,
                                      std::move(index), std::move(levels), std::move(values)),
-          held_bytes + chunks->size_bytes()};
+          held_bytes + chunks->size_bytes(), items};
 }
 
 }  // namespace wimble::lance

@@ -41,6 +41,7 @@ class PageNode : public nodes::Node {
 struct LoadedPage {
   nodes::NodePtr node;
   uint64_t held_bytes = 0;  // By its tables and its dictionary.
+  nodes::NodePtr items;     // Of its dictionary, if it has one.
 
   uint64_t size_bytes() const { return held_bytes + 1024; }
 };

@@ -1,5 +1,6 @@
 #include "lance/read/paged_column.h"
 
+#include "array/categories.h"
 #include "nodes/plain.h"
 #include "scan/splits.h"
 
@@ -18,12 +19,31 @@ nodes::ChunkIndex IndexPages(const std::vector<Page>& pages) {
 
 }  // namespace
 
-PagedColumn::PagedColumn(const DataFile& file, TypePtr type, std::vector<Page> pages)
-    : ChunkedNode({std::move(type), true}, IndexPages(pages)),
+PagedColumn::PagedColumn(const DataFile& file, TypePtr declared, std::vector<Page> pages)
+    : ChunkedNode({PlainType(declared), true}, IndexPages(pages)),
       file_(file),
+      declared_(std::move(declared)),
       pages_(std::move(pages)),
       memo_(file),
       was_loaded_(pages_.size()) {}
+
+TypePtr PagedColumn::ReadCategories(Memory& memory) const {
+  // Beyond this they are data rather than categories, and too slow to read on opening.
+  constexpr uint64_t kMostItems = uint64_t{1} << 20;
+  const Schema schema = MakeSchema({{.type = declared_}});
+  CategoryCollector collector(schema, memory);
+  uint64_t count = 0;
+  for (size_t page = 0; page < pages_.size(); ++page) {
+    ReadSet reads(memory, Reuse::kSoon);
+    const nodes::NodePtr items = Load(reads, page).items;
+    if (!items) continue;
+    if ((count += items->length()) > kMostItems) return declared_;
+    const Array no_rows{.type = declared_,
+                        .children = {ReadArray(reads, *items, items->all_rows())}};
+    collector.Observe({.type = schema.type, .children = {no_rows}});
+  }
+  return collector.Finish().type->children[0].type;
+}
 
 uint64_t PagedColumn::stored_bytes() const {
   uint64_t size = 0;

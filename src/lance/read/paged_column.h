@@ -10,7 +10,12 @@ namespace wimble::lance {
 // One column of a file, whose pages are parsed when they are first read, and kept in the cache.
 class PagedColumn : public nodes::ChunkedNode {
  public:
-  PagedColumn(const DataFile& file, TypePtr type, std::vector<Page> pages);
+  // It decodes to the plain form of `declared`.
+  PagedColumn(const DataFile& file, TypePtr declared, std::vector<Page> pages);
+
+  const TypePtr& declared_type() const { return declared_; }
+  // For a dictionary: that type, with the items of its pages as its categories.
+  TypePtr ReadCategories(Memory& memory) const;
 
   const std::vector<Page>& pages() const { return pages_; }
   uint64_t stored_bytes() const;
@@ -27,6 +32,7 @@ class PagedColumn : public nodes::ChunkedNode {
   bool PlanChunk(ReadSet& reads, size_t page, const Rows& rows) const final;
 
   const DataFile& file_;
+  TypePtr declared_;
   std::vector<Page> pages_;
   nodes::Memo memo_;
   // A page that the cache has dropped since is merely loaded without a plan.

@@ -190,7 +190,7 @@ class TreeParser {
   LeafPtr ParseLeaf(const SchemaField& field, uint64_t length) const {
     Nesting nesting{false};
     nesting.insert(nesting.end(), ancestors_.rbegin(), ancestors_.rend());
-    auto leaf = std::make_shared<LeafColumn>(container_.file(), PlainType(field.arrow.type),
+    auto leaf = std::make_shared<LeafColumn>(container_.file(), field.arrow.type,
                                              container_.ParsePages(*field.column).pages,
                                              std::move(nesting));
     CheckLength(*leaf, length);

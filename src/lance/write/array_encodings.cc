@@ -169,9 +169,10 @@ class ArrayPage {
   std::optional<std::string> AddDeclaredDictionary(const Array& values, const Type& stored) {
     const NumberType index = *stored.children[0].type->number();
     const bool has_nulls = values.CountNulls() != 0;
-    std::optional<Dictionary> dictionary =
-        BuildDictionary(values, std::min<Int128>(index.max() + (has_nulls ? 0 : 1), values.length));
+    const uint64_t most = std::min<Int128>(index.max(), UINT32_MAX) + (has_nulls ? 0 : 1);
+    std::optional<Dictionary> dictionary = BuildDictionary(values, std::min(most, values.length));
     if (!dictionary) return std::nullopt;
+    LeadWithCategories(settings_, most, *dictionary, memory_);
     if (has_nulls) {
       SetNullIndices(values, dictionary->items.length, *dictionary);
       const auto items = MakeBuilder(values.type, memory_);

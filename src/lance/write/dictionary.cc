@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "array/builder.h"
+#include "array/convert.h"
+#include "array/distinct_values.h"
 #include "codecs/dictionary.h"
 #include "lance/write/blocks.h"
 #include "lance/write/plain_values.h"
@@ -69,6 +71,17 @@ Block EncodeBareItems(const Array& items, const Type& stored, bool may_pack, Mem
 }
 
 }  // namespace
+
+void LeadWithCategories(const Settings& settings, uint64_t max_distinct, Dictionary& dictionary,
+                        Memory& memory) {
+  if (!settings.categories || dictionary.items.length == 0) return;
+  DistinctValues all(dictionary.items.type, memory);
+  all.Add(Convert(*settings.categories, dictionary.items.type, memory));
+  const Vec<uint32_t> numbers = all.Add(dictionary.items);
+  if (all.size() > max_distinct) return;
+  dictionary.items = all.ToArray();
+  for (uint32_t& index : dictionary.indices) index = numbers[index];
+}
 
 bool DictionaryBuilder::Takes(const Array& values) {
   constexpr size_t kMaxFixedWidth = 32;

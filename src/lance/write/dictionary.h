@@ -34,6 +34,11 @@ class DictionaryBuilder {
   Values keys_;  // Of the valid slots.
 };
 
+// Puts the settings' categories first, used or not, unless that makes more than `max_distinct`
+// items.
+void LeadWithCategories(const Settings& settings, uint64_t max_distinct, Dictionary& dictionary,
+                        Memory& memory);
+
 struct Block {
   std::string codec;
   Buffer bytes;

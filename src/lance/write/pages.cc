@@ -182,12 +182,14 @@ class PageEncoder {
     const auto most = static_cast<uint64_t>(std::min<Int128>(index.max() + 1, values_.length));
     std::optional<Dictionary> dictionary = MakeDictionaryBuilder().Build(most);
     if (!dictionary) return std::nullopt;
+    LeadWithCategories(settings_, std::min<Int128>(index.max(), UINT32_MAX) + 1, *dictionary,
+                       memory_);
     return EncodeWith(std::move(*dictionary), index.width, HUGE_VAL);
   }
 
   std::optional<EncodedPage> TryDictionary() {
     if (!DictionaryBuilder::Takes(values_) || settings_.full_zip == true || values_.length < 2 ||
-        type_.width() < 2) {
+        type_.width() < 2 || (settings_.force_fsst && type_.is_text())) {
       return std::nullopt;
     }
     DictionaryBuilder builder = MakeDictionaryBuilder();

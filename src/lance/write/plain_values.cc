@@ -40,6 +40,17 @@ std::string FixedListCodec(uint64_t size, std::string_view items, bool has_valid
                MessageWriter().Number(1, size).Blob(2, items).Number(3, has_validity ? 1 : 0));
 }
 
+// Of values that have no nulls within them.
+std::string FixedCodecOf(const Type& type) {
+  if (type.id != TypeId::kFixedSizeList) return FlatCodec(8 * type.width());
+  return FixedListCodec(type.size, FixedCodecOf(*type.children[0].type), false);
+}
+
+uint64_t BitsOf(const Type& type) {
+  return type.id == TypeId::kFixedSizeList ? type.size * BitsOf(*type.children[0].type)
+                                           : 8 * type.width();
+}
+
 }  // namespace
 
 void Plane::Append(RowRange values, Vec<uint8_t>& out) const {
@@ -114,7 +125,7 @@ std::string VariableStructCodec(const Type& stored) {
     if (child.type->is_text()) {
       field.Blob(1, VariableCodec(child.type->width())).Number(3, 8 * child.type->width());
     } else {
-      field.Blob(1, FlatCodec(8 * child.type->width())).Number(2, 8 * child.type->width());
+      field.Blob(1, FixedCodecOf(*child.type)).Number(2, BitsOf(*child.type));
     }
     fields.Blob(1, field.Finish());
   }
@@ -122,8 +133,10 @@ std::string VariableStructCodec(const Type& stored) {
 }
 
 bool IsVariable(const Type& stored) {
-  return stored.is_text() || std::any_of(stored.children.begin(), stored.children.end(),
-                                         [](const Field& child) { return child.type->is_text(); });
+  // Only the variable form of a packed struct can describe a fixed-size list.
+  const auto is_irregular = [](const Field& child) { return child.type->shape() != Shape::kFixed; };
+  return stored.is_text() ||
+         (stored.id == TypeId::kStruct && std::ranges::any_of(stored.children, is_irregular));
 }
 
 Buffer StoredBytes(const Array& values, const Type& stored, Memory& memory) {

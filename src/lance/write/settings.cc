@@ -60,7 +60,12 @@ Settings Settings::For(const Field& field) const {
     own.force_fsst = name == "fsst";
     own.compression.reset();
   }
-  if (!own.force_fsst) hints.ReadGeneral("compression", own.compression);
+  std::optional<int> level;
+  hints.ReadNumber("compression-level", -22, 22, level);
+  if (!own.force_fsst) {
+    if (level && compact && !own.compression) own.compression = General{Compression::kZstd};
+    hints.ReadGeneral("compression", own.compression);
+  }
   hints.ReadChoice("bss", "on", "off", own.split_bytes);
   hints.ReadNumber("rle-threshold", 0.0, 1e9, own.run_threshold);
   hints.ReadChoice("structural-encoding", "fullzip", "miniblock", own.full_zip);

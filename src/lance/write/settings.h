@@ -30,6 +30,9 @@ struct Settings {
   std::optional<double> dictionary_size_ratio;  // To the raw size, at most.
   std::optional<uint64_t> dictionary_max_size;
 
+  // Of a dictionary field: the values with which each page's dictionary begins.
+  std::shared_ptr<const Array> categories;
+
   // These settings as the field's metadata amends them. Throws InvalidArgumentError.
   Settings For(const Field& field) const;
 

@@ -123,9 +123,9 @@ class Mapper {
   void CheckPacked(const Type& type) const {
     if (type.children.empty()) throw UnsupportedError("an empty struct cannot be packed");
     for (const Field& child : type.children) {
-      // From version 2.1, pylance cannot read a fixed-size list back from among packed fields.
+      // In version 2.1, pylance cannot read a fixed-size list back from among packed fields.
       const bool is_vector =
-          version_ == Version::k2_0 && IsFixedWidth(*child.type, kMaxBooleansPerValue + 1);
+          version_ != Version::k2_1 && IsFixedWidth(*child.type, kMaxBooleansPerValue + 1);
       const bool is_text = version_ >= Version::k2_2 && child.type->is_text();
       if (child.type->shape() == Shape::kFixed || is_vector || is_text) continue;
       throw UnsupportedError("version {} cannot pack a struct that holds {}", VersionName(version_),
