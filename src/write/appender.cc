@@ -1,26 +1,28 @@
 #include "write/appender.h"
 
+#include <algorithm>
+
 namespace wimble {
 namespace {
 
-constexpr size_t kSmallWrite = size_t{64} << 10;
+// Whole, aligned writes of this size give the page cache large folios, which are quicker both to
+// fill and to read.
+constexpr size_t kWriteSize = size_t{1} << 20;
 
 }  // namespace
 
 void Appender::Write(Bytes bytes) {
-  size_ += bytes.size();
-  if (bytes.size() >= kSmallWrite) {
-    Flush();
-    return output_.Append(bytes);
+  while (!bytes.empty()) {
+    const size_t taken = std::min(bytes.size(), kWriteSize - size_ % kWriteSize);
+    pending_ += AsText(bytes.first(taken));
+    bytes = bytes.subspan(taken);
+    size_ += taken;
+    if (size_ % kWriteSize == 0) Flush();
   }
-  pending_ += AsText(bytes);
-  if (pending_.size() >= 4 * kSmallWrite) Flush();
 }
 
 void Appender::Align(uint64_t alignment) {
-  const uint64_t padding = RoundUp(size_, alignment) - size_;
-  pending_.append(padding, '\0');
-  size_ += padding;
+  Write(AsBytes(std::string(RoundUp(size_, alignment) - size_, '\0')));
 }
 
 void Appender::Flush() {
