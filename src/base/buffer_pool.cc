@@ -53,8 +53,8 @@ constexpr size_t kWarmIdleSize = size_t{64} << 20;
 constexpr size_t kIdleSizeKeptAtHome = size_t{12} << 20;  // Beyond this, any thread may take it.
 constexpr auto kIdleLifetime = std::chrono::seconds(30);
 
-// A size class is a number of blocks to the slab, kept to two significant bits from 8 on: each class
-// in use holds a slab, however few of its blocks are.
+// A size class is a number of blocks to the slab, kept to two significant bits from 8 on: each
+// class in use holds a slab, however few of its blocks are.
 size_t BlocksPerSlab(size_t size) {
   const size_t fit = kSlabSize / RoundUp(size, kBufferAlignment);
   const int dropped_bits = fit < 8 ? 0 : static_cast<int>(std::bit_width(fit)) - 2;
