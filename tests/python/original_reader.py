@@ -90,9 +90,10 @@ def _filters(subject: Any, column: pa.Array) -> Iterator[tuple[str, Any, pa.Arra
     import vortex.expr as ve
 
     type_ = column.type
-    if pa.types.is_struct(type_) and importlib.metadata.version("vortex-data") < "0.95":
+    release = importlib.metadata.version("vortex-data")
+    if pa.types.is_struct(type_) and release < "0.95":
         return  # It overlooks a struct's nulls, in its own files too.
-    if pa.types.is_decimal(type_) and importlib.metadata.version("vortex-data") < "0.40":
+    if pa.types.is_decimal(type_) and release < "0.54":
         return  # See docs/writing.md.
     if hasattr(ve, "is_null"):
         yield "is null", ve.is_null(subject), column.is_null()
@@ -117,6 +118,8 @@ def _filters(subject: Any, column: pa.Array) -> Iterator[tuple[str, Any, pa.Arra
         if isinstance(value, int) and value >= 2**63:  # Its Python API takes no such literal.
             continue
         for label, compare in _COMPARISONS.items():
+            if label == "not_equal" and pa.types.is_timestamp(type_) and release < "0.95":
+                continue  # See docs/writing.md.
             mask = pc.call_function(label, [keys, keys[row]])
             yield f"{label} row {row}", compare(subject, ve.literal(dtype, value)), mask
         if isinstance(value, str) and hasattr(ve, "like"):

@@ -67,10 +67,11 @@ TEST(Editions, ASchemeIsPresentExactlyWhenItsIdsArePermitted) {
   using Names = std::vector<std::string_view>;
   const Permissions everything(std::nullopt);
   const auto absent = [&](const Permissions& permissions, bool compact = true) {
-    Names names = Compressor(everything, true, TestMemory()).SchemeNames();
-    for (const auto name : Compressor(permissions, compact, TestMemory()).SchemeNames()) {
+    Names names = Compressor(everything, true, TestMemory()).SchemeIds();
+    for (const auto name : Compressor(permissions, compact, TestMemory()).SchemeIds()) {
       std::erase(names, name);
     }
+    for (std::string_view& name : names) name.remove_prefix(name.find('.') + 1);
     std::sort(names.begin(), names.end());
     return names;
   };
@@ -78,9 +79,9 @@ TEST(Editions, ASchemeIsPresentExactlyWhenItsIdsArePermitted) {
   EXPECT_EQ(absent(Under({"preview2026.08.0"})), Names{});
   EXPECT_EQ(absent(Under({"default"})), Names{"delta"});
   EXPECT_EQ(absent(Under({"core2025.05.0"})),
-            (Names{"delta", "onpair", "pco", "run-length", "sequence", "zstd"}));
+            (Names{"delta", "onpair", "pco", "rle", "sequence", "zstd"}));
   EXPECT_EQ(absent(Permissions(std::nullopt, true)),
-            (Names{"alp-rd", "delta", "onpair", "pco", "pieces", "run-length", "sparse", "zstd"}));
+            (Names{"alprd", "chunked", "delta", "onpair", "pco", "rle", "sparse", "zstd"}));
 }
 
 TEST(Editions, SerializingAForbiddenIdFails) {

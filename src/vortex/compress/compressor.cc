@@ -186,6 +186,14 @@ Compressor::Compressor(const Permissions& permissions, bool compact, Memory& mem
   }
 }
 
+std::vector<std::string_view> Compressor::SchemeIds() const {
+  std::vector<std::string_view> ids;
+  for (const Scheme* scheme : kSchemes) {
+    if ((absent_ & BitOf(*scheme)) == 0) ids.push_back(scheme->ids[0]);
+  }
+  return ids;
+}
+
 Encoded Compressor::Compress(const Field& stored, const Array& array) const {
   Encoded storage = CompressStorage(stored, array);
   return stored.extension().empty() ? std::move(storage) : wire::Extension(std::move(storage));

@@ -1,6 +1,9 @@
 // Chooses and applies a cascade of encodings for each array. scheme.h says how.
 #pragma once
 
+#include <string_view>
+#include <vector>
+
 #include "array/array.h"
 #include "vortex/editions.h"
 #include "vortex/encoded.h"
@@ -11,6 +14,9 @@ namespace wimble::vortex {
 class Compressor {
  public:
   Compressor(const Permissions& permissions, bool compact, Memory& memory);
+
+  // The outermost ID of each scheme that is present.
+  std::vector<std::string_view> SchemeIds() const;
 
   // `array` is the canonical form of rows of the stored field.
   Encoded Compress(const Field& stored, const Array& array) const;
