@@ -37,7 +37,8 @@ TypePtr PagedColumn::ReadCategories(Memory& memory) const {
     ReadSet reads(memory, Reuse::kSoon);
     const nodes::NodePtr items = Load(reads, page).items;
     if (!items) continue;
-    if ((count += items->length()) > kMostItems) return declared_;
+    count += items->length();
+    if (count > kMostItems) return declared_;
     const Array no_rows{.type = declared_,
                         .children = {ReadArray(reads, *items, items->all_rows())}};
     collector.Observe({.type = schema.type, .children = {no_rows}});
