@@ -17,6 +17,8 @@ from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.dataset as ds
+import pyarrow.parquet as pq
 
 from tables import Query, Term
 
@@ -286,9 +288,7 @@ class Parquet(Side):
 
     def scan(self, path: Path, query: Query, schema: pa.Schema) -> Ways:
         where = arrow_filter_of(query)
-        ways: Ways = {
-            "pyarrow": lambda: lambda: pa.dataset.dataset(path).to_table(query.columns, where)
-        }
+        ways: Ways = {"pyarrow": lambda: lambda: ds.dataset(path).to_table(query.columns, where)}
         if query.terms:
             columns = ", ".join(query.columns or "*")
             sql = f"SELECT {columns} FROM read_parquet(?) WHERE {sql_of(query)}"
@@ -297,15 +297,15 @@ class Parquet(Side):
 
     def stream(self, path: Path) -> Ways:
         def batches() -> Iterable[pa.RecordBatch]:
-            return pa.parquet.ParquetFile(path).iter_batches()
+            return pq.ParquetFile(path).iter_batches()
 
         return {"pyarrow": lambda: batches}
 
     def take(self, path: Path, count: int) -> Ways:
-        return {"pyarrow": lambda: pa.dataset.dataset(path).take}
+        return {"pyarrow": lambda: ds.dataset(path).take}
 
     def write(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
-        pa.parquet.write_table(table, path, compression="zstd", row_group_size=131_072)
+        pq.write_table(table, path, compression="zstd", row_group_size=131_072)
 
     def read(self, path: Path) -> pa.Table:
-        return pa.parquet.read_table(path)
+        return pq.read_table(path)
