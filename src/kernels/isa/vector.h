@@ -1,6 +1,7 @@
 // The vectors of the instruction set being compiled for. Arithmetic uses the compiler's vector
 // types; Highway supplies what they lack, masks and shuffles. Where Highway has only its one-lane
-// fallback, as on x86-64 without SSSE3, WIMBLE_HIGHWAY is 0 and plain loops stand in.
+// fallback, as on x86-64 without SSSE3, WIMBLE_HIGHWAY is 0 and plain loops stand in. So they do on
+// Arm, where Highway 1.0 demands the optional cryptography extension.
 #pragma once
 
 #define HWY_COMPILE_ONLY_STATIC
@@ -14,7 +15,7 @@
 #include "base/bytes.h"
 #include "base/numbers.h"
 
-#define WIMBLE_HIGHWAY (HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128 && !HWY_HAVE_SCALABLE)
+#define WIMBLE_HIGHWAY (HWY_ARCH_X86 && HWY_TARGET != HWY_SCALAR && HWY_TARGET != HWY_EMU128)
 
 namespace wimble {
 namespace {  // NOLINT(google-build-namespaces): each instruction set needs its own copy.
