@@ -2,6 +2,7 @@
 
 #include "array/arrow_format.h"
 #include "write/leaf.h"
+#include "write/map_fields.h"
 
 namespace wimble::lance {
 namespace {
@@ -44,13 +45,7 @@ class Mapper {
   }
 
   TypePtr MapStruct(const Type& type, std::string_view noun) const {
-    RefuseDuplicates(type.children, "Lance");
-    std::vector<Field> fields;
-    for (const Field& child : type.children) {
-      fields.push_back(WithErrorContext([&] { return Format("{} '{}'", noun, child.name); },
-                                        [&] { return Map(child); }));
-    }
-    return MakeStructType(std::move(fields));
+    return MapFields(type, "Lance", noun, [&](const Field& child) { return Map(child); });
   }
 
  private:

@@ -10,6 +10,7 @@
 #include "vortex/dtype.h"
 #include "vortex/extension_types.h"
 #include "write/leaf.h"
+#include "write/map_fields.h"
 
 namespace wimble::vortex {
 namespace {
@@ -57,13 +58,7 @@ class Mapper {
   }
 
   TypePtr MapStruct(const Type& type, std::string_view noun) const {
-    RefuseDuplicates(type.children, "Vortex");
-    std::vector<Field> fields;
-    for (const Field& child : type.children) {
-      fields.push_back(WithErrorContext([&] { return Format("{} '{}'", noun, child.name); },
-                                        [&] { return Map(child); }));
-    }
-    return MakeStructType(std::move(fields));
+    return MapFields(type, "Vortex", noun, [&](const Field& child) { return Map(child); });
   }
 
  private:
