@@ -37,7 +37,7 @@ demo: module
 test: .venv/.dev configure
 	$(BUILD) build/release
 	ctest --preset release --parallel $(JOBS)
-	.venv/bin/python -m pytest -q
+	.venv/bin/python -m pytest -q --numprocesses $(JOBS) --dist loadfile
 
 lint: .venv/.dev configure
 	.venv/bin/ruff format --check

@@ -1,11 +1,15 @@
 # One static library a layer. A layer may use only those listed before it.
-set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes write vortex lance file)
+set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes write vortex lance file
+  query index table)
 set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
 
 set(below wimble_dependencies)
 foreach(layer IN LISTS WIMBLE_LAYERS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cc)
   list(FILTER sources EXCLUDE REGEX "/kernels/isa/")
+  if(NOT sources)
+    continue()
+  endif()
   add_library(wimble_${layer} STATIC ${sources})
   wimble_unite_folders(wimble_${layer})
   target_include_directories(wimble_${layer} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})

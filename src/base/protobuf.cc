@@ -22,7 +22,7 @@ void TranslateErrors(const Action& action) {
 
 }  // namespace
 
-Message::Message(Bytes bytes) {
+Message::Message(Bytes bytes) : begin_(bytes.data()) {
   if (bytes.empty()) return;
   fields_.reserve(8);
   TranslateErrors([&] {
@@ -39,6 +39,7 @@ Message::Message(Bytes bytes) {
         entry.is_blob = true;
         entry.blob = AsBytes({view.data(), view.size()});
       }
+      entry.end = bytes.data() + (bytes.size() - in.length());
     }
   });
 }
@@ -66,6 +67,11 @@ Bytes Message::Blob(uint32_t field) const {
   return entry == nullptr ? Bytes() : entry->blob;
 }
 
+std::optional<uint64_t> Message::OptionalNumber(uint32_t field) const {
+  const Entry* entry = FindLast(field, false);
+  return entry == nullptr ? std::nullopt : std::optional(entry->value);
+}
+
 std::vector<uint64_t> Message::Numbers(uint32_t field) const {
   std::vector<uint64_t> values;
   for (const Entry& entry : fields_) {
@@ -88,6 +94,16 @@ std::vector<Bytes> Message::Blobs(uint32_t field) const {
     blobs.push_back(entry.blob);
   }
   return blobs;
+}
+
+std::string Message::FieldsOtherThan(std::initializer_list<uint32_t> known) const {
+  std::string others;
+  const uint8_t* begin = begin_;
+  for (const Entry& entry : fields_) {
+    if (std::ranges::find(known, entry.number) == known.end()) others += AsText({begin, entry.end});
+    begin = entry.end;
+  }
+  return others;
 }
 
 MessageWriter& MessageWriter::Number(uint32_t field, uint64_t value) {

@@ -1,5 +1,6 @@
 // Files are read with pread, never mapped: a mapped file that is truncated raises a signal.
 
+#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,9 +8,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <random>
 #include <system_error>
 
+#include "base/function_ref.h"
+#include "base/random.h"
 #include "io/store.h"
 
 namespace wimble {
@@ -57,6 +59,49 @@ class Descriptor {
   int number_ = -1;
 };
 
+void SyncFolder(const fs::path& folder, const std::string& for_file) {
+  const Descriptor opened(folder, O_RDONLY | O_DIRECTORY);
+  if (!opened.is_open() || fsync(opened.number()) != 0) ThrowErrno(for_file, "sync its folder");
+}
+
+void MakeFolders(const fs::path& folder, bool durable, const std::string& for_file) {
+  if (access(folder.c_str(), F_OK) == 0 || folder == folder.parent_path()) return;
+  MakeFolders(folder.parent_path(), durable, for_file);
+  if (mkdir(folder.c_str(), 0777) != 0 && errno != EEXIST) ThrowErrno(for_file, "make its folder");
+  if (durable) SyncFolder(folder.parent_path(), for_file);
+}
+
+// Calls `visit(descriptor of the folder, entry)` for all but "." and "..".
+void VisitFolder(const std::string& folder, FunctionRef<void(int, const dirent&)> visit) {
+  CheckPath(folder);
+  const std::unique_ptr<DIR, int (*)(DIR*)> stream(opendir(folder.c_str()), closedir);
+  if (!stream && errno == ENOENT) return;
+  if (!stream) ThrowErrno(folder, "list it");
+  while (true) {
+    errno = 0;
+    const dirent* entry =
+        readdir(stream.get());  // NOLINT(concurrency-mt-unsafe): the stream's own.
+    if (entry == nullptr) break;
+    const std::string_view name = entry->d_name;
+    if (name != "." && name != "..") visit(dirfd(stream.get()), *entry);
+  }
+  if (errno != 0) ThrowErrno(folder, "list it");
+}
+
+void AddTree(const std::string& folder, const std::string& prefix, std::vector<FileInfo>& found) {
+  VisitFolder(folder, [&](int descriptor, const dirent& entry) {
+    struct stat status{};
+    if (fstatat(descriptor, entry.d_name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
+      if (errno != ENOENT) ThrowErrno(folder, "list it");
+    } else if (S_ISDIR(status.st_mode)) {
+      AddTree(folder + '/' + entry.d_name, prefix + entry.d_name + '/', found);
+    } else if (S_ISREG(status.st_mode)) {
+      found.push_back({prefix + entry.d_name, static_cast<uint64_t>(status.st_size),
+                       status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec});
+    }
+  });
+}
+
 class LocalInput final : public InputFile {
  public:
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
@@ -94,16 +139,19 @@ class LocalInput final : public InputFile {
 class LocalOutput final : public OutputFile {
  public:
   LocalOutput(std::string path, CreateOptions options) : path_(std::move(path)), options_(options) {
-    // Replace what a symbolic link leads to, not the link.
     std::error_code error;
-    target_ = fs::weakly_canonical(fs::absolute(path_, error), error);
+    target_ = fs::absolute(path_, error);
+    // Replace what a symbolic link leads to, not the link.
+    if (options.replace && !error) target_ = fs::weakly_canonical(target_, error);
     if (error) ThrowErrno(path_, "create it", error.value());
+    if (options.make_folders) MakeFolders(target_.parent_path(), options.durable, path_);
     struct stat old{};
-    const bool exists = stat(target_.c_str(), &old) == 0;
+    const bool exists = options.replace && stat(target_.c_str(), &old) == 0;
     if (exists && !S_ISREG(old.st_mode))
       throw InvalidArgumentError("{}: not a regular file", path_);
 #ifdef O_TMPFILE
-    if (access("/proc/self/fd", X_OK) == 0) file_ = {target_.parent_path(), O_WRONLY | O_TMPFILE};
+    static const bool can_name_later = access("/proc/self/fd", X_OK) == 0;
+    if (can_name_later) file_ = {target_.parent_path(), O_WRONLY | O_TMPFILE};
 #endif
     if (!file_.is_open()) {
       std::string name = HiddenName();
@@ -129,31 +177,30 @@ class LocalOutput final : public OutputFile {
 
   void Commit() override {
     if (options_.durable && fsync(file_.number()) != 0) ThrowErrno(path_, "sync it");
-    if (staged_.empty()) {
-      std::string name = HiddenName();
-      const std::string self = Format("/proc/self/fd/{}", file_.number());
-      if (linkat(AT_FDCWD, self.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
-        ThrowErrno(path_, "name it");
-      }
-      staged_ = std::move(name);
-    }
-    if (options_.replace) {
+    if (!options_.replace) {
+      LinkAs(target_);
+    } else {
+      if (staged_.empty()) staged_ = LinkAs(HiddenName());
       if (rename(staged_.c_str(), target_.c_str()) != 0) ThrowErrno(path_, "name it");
       staged_.clear();
-    } else if (link(staged_.c_str(), target_.c_str()) != 0) {
-      if (errno == EEXIST) throw ConflictError("{}: it already exists", path_);
-      ThrowErrno(path_, "name it");
     }
     Unstage();
-    if (!options_.durable) return;
-    const Descriptor folder(target_.parent_path(), O_RDONLY | O_DIRECTORY);
-    if (!folder.is_open() || fsync(folder.number()) != 0) ThrowErrno(path_, "sync its folder");
+    if (options_.durable) SyncFolder(target_.parent_path(), path_);
   }
 
  private:
+  // Gives the file a name that must be free, and returns it.
+  std::string LinkAs(std::string name) const {
+    const std::string from = staged_.empty() ? Format("/proc/self/fd/{}", file_.number()) : staged_;
+    if (linkat(AT_FDCWD, from.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) != 0) {
+      if (errno == EEXIST) throw ConflictError("{}: it already exists", path_);
+      ThrowErrno(path_, "name it");
+    }
+    return name;
+  }
+
   std::string HiddenName() const {
-    std::random_device random;
-    return target_.parent_path() / Format(".wimble-{:08x}{:08x}.tmp", random(), random());
+    return target_.parent_path() / Format(".wimble-{:016x}.tmp", RandomBits());
   }
 
   void Unstage() {
@@ -193,23 +240,42 @@ class Local final : public Store {
     return std::make_unique<LocalOutput>(path, options);
   }
 
-  std::vector<std::string> List(const std::string& folder) override {
-    CheckPath(folder);
-    std::vector<std::string> names;
-    std::error_code error;
-    for (fs::directory_iterator entry(folder, error); !error && entry != fs::directory_iterator();
-         entry.increment(error)) {
-      std::error_code vanished;
-      if (entry->is_regular_file(vanished)) names.push_back(entry->path().filename());
-    }
-    if (error && error.value() != ENOENT) ThrowErrno(folder, "list it", error.value());
-    std::sort(names.begin(), names.end());
+  std::vector<std::string> ListFirst(const std::string& folder, size_t most) override {
+    std::vector<std::string> names;  // A heap, whose greatest leaves when there are too many.
+    VisitFolder(folder, [&](int descriptor, const dirent& entry) {
+      if (!names.empty() && names.size() == most && names[0] < entry.d_name) return;
+      struct stat status{};
+      if (entry.d_type != DT_REG &&
+          (fstatat(descriptor, entry.d_name, &status, 0) != 0 || !S_ISREG(status.st_mode))) {
+        return;
+      }
+      names.emplace_back(entry.d_name);
+      std::ranges::push_heap(names);
+      if (names.size() <= most) return;
+      std::ranges::pop_heap(names);
+      names.pop_back();
+    });
+    std::ranges::sort_heap(names);
     return names;
+  }
+
+  std::vector<FileInfo> ListTree(const std::string& folder) override {
+    std::vector<FileInfo> found;
+    AddTree(folder, "", found);
+    std::ranges::sort(found, {}, &FileInfo::name);
+    return found;
   }
 
   void Delete(const std::string& path) override {
     CheckPath(path);
     if (unlink(path.c_str()) != 0 && errno != ENOENT) ThrowErrno(path, "delete it");
+  }
+
+  void DeleteEmptyFolder(const std::string& folder) override {
+    VisitFolder(folder, [&](int /*descriptor*/, const dirent& entry) {
+      if (entry.d_type == DT_DIR) DeleteEmptyFolder(folder + '/' + entry.d_name);
+    });
+    rmdir(folder.c_str());
   }
 };
 

@@ -1,3 +1,4 @@
+#include <chrono>
 #include <map>
 
 #include "base/fork.h"
@@ -22,9 +23,14 @@ class BufferInput final : public InputFile {
   std::string name_;
 };
 
+struct StoredFile {
+  Buffer contents;
+  int64_t modified_nanos = 0;
+};
+
 struct Files {
   ForkSafeMutex mutex;
-  std::map<std::string, Buffer> by_path;
+  std::map<std::string, StoredFile> by_path;
 };
 
 class MemoryOutput final : public OutputFile {
@@ -39,7 +45,8 @@ class MemoryOutput final : public OutputFile {
     if (!replace_ && files_->by_path.contains(path_)) {
       throw ConflictError("{}: it already exists", path_);
     }
-    files_->by_path[path_] = Buffer::Own(std::move(contents_));
+    const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+    files_->by_path[path_] = {Buffer::Own(std::move(contents_)), now.count()};
   }
 
  private:
@@ -55,23 +62,32 @@ class MemoryStore final : public Store {
     const std::lock_guard guard(files_->mutex);
     const auto found = files_->by_path.find(path);
     if (found == files_->by_path.end()) throw NotFoundError("{}: no such file", path);
-    return OpenBuffer(found->second, path);
+    return OpenBuffer(found->second.contents, path);
   }
 
   std::unique_ptr<OutputFile> Create(const std::string& path, CreateOptions options) override {
     return std::make_unique<MemoryOutput>(files_, path, options.replace);
   }
 
-  std::vector<std::string> List(const std::string& folder) override {
-    const std::string prefix = folder.empty() || folder.ends_with('/') ? folder : folder + '/';
+  std::vector<std::string> ListFirst(const std::string& folder, size_t most) override {
     std::vector<std::string> names;
+    for (FileInfo& file : ListTree(folder)) {
+      if (names.size() == most) break;
+      if (file.name.find('/') == std::string::npos) names.push_back(std::move(file.name));
+    }
+    return names;
+  }
+
+  std::vector<FileInfo> ListTree(const std::string& folder) override {
+    const std::string prefix = folder.empty() || folder.ends_with('/') ? folder : folder + '/';
+    std::vector<FileInfo> found;
     const std::lock_guard guard(files_->mutex);
     for (auto file = files_->by_path.lower_bound(prefix);
          file != files_->by_path.end() && file->first.starts_with(prefix); ++file) {
-      std::string name = file->first.substr(prefix.size());
-      if (name.find('/') == std::string::npos) names.push_back(std::move(name));
+      found.push_back({file->first.substr(prefix.size()), file->second.contents.size(),
+                       file->second.modified_nanos});
     }
-    return names;
+    return found;
   }
 
   void Delete(const std::string& path) override {

@@ -22,4 +22,10 @@ void InputFile::ReadAll(std::span<const ReadRequest> requests) const {
   if (const std::exception_ptr error = arrival.get()) std::rethrow_exception(error);
 }
 
+Buffer ReadWhole(const InputFile& input, Memory& memory) {
+  Buffer contents = memory.AllocateArray<uint8_t>(input.size());
+  if (input.size() != 0) input.Read(0, {contents.Mutable(), input.size()});
+  return contents.Slice(0, input.size());
+}
+
 }  // namespace wimble

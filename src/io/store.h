@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "base/buffer.h"
+#include "base/memory.h"
 
 namespace wimble {
 
@@ -67,6 +67,13 @@ class OutputFile {
 struct CreateOptions {
   bool durable = true;  // Commit returns only once the file and its name would survive a crash.
   bool replace = true;  // Otherwise Commit throws ConflictError if the name is taken.
+  bool make_folders = false;  // Otherwise a missing one is NotFoundError, where folders exist.
+};
+
+struct FileInfo {
+  std::string name;
+  uint64_t size = 0;
+  int64_t modified_nanos = 0;  // Since 1970, by the store's clock.
 };
 
 // Thread-safe.
@@ -77,11 +84,18 @@ class Store {
   // Throws NotFoundError if there is no such file.
   virtual std::shared_ptr<InputFile> Open(const std::string& path) = 0;
   virtual std::unique_ptr<OutputFile> Create(const std::string& path, CreateOptions options) = 0;
-  // The names of the files directly in a folder, sorted. A missing folder has none.
-  virtual std::vector<std::string> List(const std::string& folder) = 0;
+  // The first `most` names of the files directly in a folder, sorted. A missing folder has none.
+  virtual std::vector<std::string> ListFirst(const std::string& folder, size_t most) = 0;
+  std::vector<std::string> List(const std::string& folder) { return ListFirst(folder, SIZE_MAX); }
+  // The files beneath a folder at any depth, sorted, and named from there. No link is followed.
+  virtual std::vector<FileInfo> ListTree(const std::string& folder) = 0;
   // Succeeds if the file is already gone.
   virtual void Delete(const std::string& path) = 0;
+  // Removes a folder that has no file beneath it, where folders exist. Any other is left alone.
+  virtual void DeleteEmptyFolder(const std::string& /*folder*/) {}
 };
+
+Buffer ReadWhole(const InputFile& input, Memory& memory);
 
 // The operating system's files.
 Store& LocalStore();

@@ -12,11 +12,13 @@ namespace {
 
 enum ListField : uint8_t { kFields = 1, kSchemaMetadata = 5 };
 enum FieldField : uint8_t {
+  kKind = 1,
   kName = 2,
   kId = 3,
   kParentId = 4,
   kLogicalType = 5,
   kNullable = 6,
+  kLegacyDictionary = 8,
   kExtensionName = 9,
   kMetadata = 10,
   kInPrimaryKey = 12,
@@ -97,7 +99,11 @@ class FieldParser {
                   ParseMetadata(message, kMetadata)},
         .in_primary_key = message.Number(kInPrimaryKey) != 0,
         .primary_key_position = static_cast<uint32_t>(message.Number(kPrimaryKeyPosition)),
-        .clustering_key_position = static_cast<uint32_t>(message.Number(kClusteringKeyPosition))};
+        .clustering_key_position = static_cast<uint32_t>(message.Number(kClusteringKeyPosition)),
+        .unknown =
+            message.FieldsOtherThan({kKind, kName, kId, kParentId, kLogicalType, kNullable,
+                                     kLegacyDictionary, kExtensionName, kMetadata, kInPrimaryKey,
+                                     kPrimaryKeyPosition, kClusteringKeyPosition})};
     if (field.id != kNoId) field.children = ChildrenOf(field.id, depth + 1);
     const std::string logical_type = TextOf(message, kLogicalType);
     field.arrow.type = WithErrorContext(
@@ -124,7 +130,8 @@ void WriteField(const SchemaField& field, int32_t parent, MessageWriter& out) {
   WriteMetadata(field.arrow.metadata, kMetadata, message);
   message.Number(kInPrimaryKey, field.in_primary_key ? 1 : 0)
       .Number(kPrimaryKeyPosition, field.primary_key_position)
-      .Number(kClusteringKeyPosition, field.clustering_key_position);
+      .Number(kClusteringKeyPosition, field.clustering_key_position)
+      .Raw(field.unknown);
   out.Blob(kFields, message.Finish());
   for (const SchemaField& child : field.children) WriteField(child, field.id, out);
 }

@@ -29,6 +29,7 @@ struct SchemaField {
   bool in_primary_key = false;
   uint32_t primary_key_position = 0;
   uint32_t clustering_key_position = 0;
+  std::string unknown;  // Protobuf fields that are only carried forward.
 
   // Either kind is one column, whatever its children.
   bool is_packed_struct() const;

@@ -18,6 +18,9 @@ RANKS = [
     "write",
     "vortex lance",
     "file",
+    "query",
+    "index",
+    "table",
 ]
 RANK_OF = {layer: rank for rank, layers in enumerate(RANKS) for layer in layers.split()}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)

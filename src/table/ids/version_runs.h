@@ -1,0 +1,31 @@
+// A version number for each physical row of a fragment: when it was made, or last changed.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "codecs/roaring.h"
+
+namespace wimble::table {
+
+class VersionRuns {
+ public:
+  // Throws CorruptError.
+  static VersionRuns Parse(Bytes message);
+  static VersionRuns Constant(uint64_t row_count, uint64_t version);
+  static VersionRuns Of(std::span<const uint64_t> versions);
+  std::string Serialize() const;
+
+  uint64_t size() const;
+  uint64_t size_bytes() const;
+  // Writes the version of each of the rows.
+  void Read(const Rows& rows, uint64_t* versions) const;
+
+  void Append(const VersionRuns& other);
+  VersionRuns Slice(RowRange rows) const;
+  VersionRuns Without(const Roaring& rows) const;
+  // The same, but with `version` for these rows.
+  VersionRuns Stamped(const Roaring& rows, uint64_t version) const;
+};
+
+}  // namespace wimble::table
