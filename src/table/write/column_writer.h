@@ -1,0 +1,37 @@
+// Gives a fragment new columns, or new values for some of its own, without moving its rows.
+#pragma once
+
+#include <memory>
+
+#include "codecs/roaring.h"
+#include "table/write/data_file_writer.h"
+
+namespace wimble::table {
+
+// The fragment with `file` beside its others, in which the same fields become tombstones. A file
+// that is left with nothing else leaves the fragment.
+FragmentEntry WithColumnFile(FragmentEntry fragment, DataFileEntry file);
+
+// Takes values for the live rows of one of draft.table()'s fragments, in order, and fills in for
+// the deleted ones. Its batches and its threading are those of DataFileWriter.
+class ColumnWriter {
+ public:
+  ColumnWriter(Draft& draft, FragmentEntry fragment, const FieldList& fields,
+               const StopToken& stop);
+
+  // How many live rows still lack values.
+  uint64_t rows_wanted() const { return rows_wanted_; }
+
+  void Add(const Array& batch);
+  // Returns WithColumnFile. These throw InvalidArgumentError for too many rows, or too few.
+  FragmentEntry Finish();
+
+ private:
+  Memory& memory_;
+  FragmentEntry fragment_;
+  std::shared_ptr<const Roaring> deleted_;
+  uint64_t rows_wanted_;
+  DataFileWriter file_;
+};
+
+}  // namespace wimble::table

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "table/format/manifest.h"
+
+namespace wimble::table {
+
+// The fields that a table of this format keeps for columns of this schema, numbered from
+// `first_id`. They have the types that pylance would give them or, where it has none, ones that
+// lose nothing. Throws UnsupportedError or InvalidArgumentError, naming the column.
+FieldList NewFields(const Schema& schema, const DataFormat& format, int32_t first_id = 0);
+
+}  // namespace wimble::table
