@@ -1,7 +1,6 @@
 // Sets of 32-bit numbers, and their portable Roaring form.
 #pragma once
 
-#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -9,9 +8,11 @@
 #include "array/bitmap.h"
 #include "array/rows.h"
 #include "base/function_ref.h"
+#include "codecs/roaring_container.h"
 
 namespace wimble {
 
+// Its memory follows the number of runs, and is at most a bit for each number that it spans.
 class Roaring {
  public:
   // Consumes one set from untrusted bytes, checking all of it. Throws CorruptError.
@@ -21,9 +22,11 @@ class Roaring {
   std::string Serialize() const;
 
   static Roaring OfRange(RowRange range);
+  // Quickest in rising order.
+  static Roaring Of(std::span<const uint32_t> values);
 
-  uint64_t size() const;
-  bool empty() const;
+  uint64_t size() const { return size_; }
+  bool empty() const { return size_ == 0; }
   uint64_t size_bytes() const;
   // One past its greatest value, or 0.
   uint64_t end() const;
@@ -42,9 +45,29 @@ class Roaring {
 
   // Visits each longest run of consecutive values, in order.
   void VisitRuns(FunctionRef<void(RowRange)> visit) const;
+  // The same, cut to `range`.
+  void VisitRuns(RowRange range, FunctionRef<void(RowRange)> visit) const;
+  // Visits each longest run of `range` that the set lacks.
+  void VisitGaps(RowRange range, FunctionRef<void(RowRange)> visit) const;
   std::vector<uint32_t> ToVector() const;
   // A bit for each number of `range`, set if the set holds it.
   Bitmap ToBitmap(RowRange range, Memory& memory) const;
+
+ private:
+  // The values whose high half is `key`. Never empty.
+  struct Part {
+    uint32_t key;
+    RoaringContainer lows;
+  };
+
+  // The position of the first part whose key is not below `key`.
+  size_t Seek(uint64_t key) const;
+  RoaringContainer& Provide(uint32_t key);
+  void Push(uint32_t key, RoaringContainer lows);
+  Roaring Combine(const Roaring& other, SetOperation operation) const;
+
+  std::vector<Part> parts_;
+  uint64_t size_ = 0;
 };
 
 }  // namespace wimble
