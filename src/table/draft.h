@@ -26,6 +26,9 @@ class Draft {
   std::unique_ptr<OutputFile> Create(std::string_view path);
   void Write(std::string_view path, Bytes contents);
 
+  // Deletes the file now, if it is one of the draft's.
+  void Discard(std::string_view path);
+
   // Keeps the files made so far: a commit names them, or may, or the caller will commit them.
   void Keep();
 

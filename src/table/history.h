@@ -33,6 +33,10 @@ TablePtr OpenAsOf(const Line& line, int64_t timestamp_nanos, const StopToken& st
 // The newest version of its line, which is `table` itself if nothing has landed since.
 TablePtr Refresh(const Table& table);
 
+// Whether the store still has this very version, and not one of a table that has taken its place.
+// Nothing if it has no version of that number.
+std::optional<bool> IsStillStored(const Table& table);
+
 // What is settled when a table is made.
 struct NewTableOptions {
   DataFormat format;

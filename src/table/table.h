@@ -42,7 +42,7 @@ enum class ManifestNaming : uint8_t { kAscending, kDescending };
 // made. Version 0 stands for a table that does not exist yet.
 class Table : public std::enable_shared_from_this<Table> {
  public:
-  Table(Line line, Manifest manifest, ManifestNaming naming, uint64_t manifest_size);
+  Table(Line line, Manifest manifest, ManifestNaming naming);
 
   const Line& line() const { return line_; }
   const Home& home() const { return *line_.home; }
@@ -54,7 +54,7 @@ class Table : public std::enable_shared_from_this<Table> {
 
   const Manifest& manifest() const { return manifest_; }
   ManifestNaming naming() const { return naming_; }
-  uint64_t manifest_size() const { return manifest_size_; }
+  uint64_t manifest_size() const { return manifest_.file.size(); }
 
   uint64_t version() const { return manifest_.version; }
   bool exists() const { return version() != 0; }
@@ -75,7 +75,6 @@ class Table : public std::enable_shared_from_this<Table> {
   Location folder_;
   Manifest manifest_;
   ManifestNaming naming_;
-  uint64_t manifest_size_;
   Schema schema_;
   CacheScope cache_;
 };

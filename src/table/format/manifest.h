@@ -78,6 +78,7 @@ struct Manifest {
   std::string writer_version;
   bool has_checksum = false;
   std::string unknown;
+  Buffer file;  // What it was parsed from.
 
   // The result shares `file`. Throws CorruptError, or UnsupportedError for a reader flag or a data
   // format that Wimble does not know.
