@@ -10,6 +10,7 @@
 #include <array>
 #include <map>
 
+#include "codecs/zstd.h"
 #include "expr/arrow/ipc_generated.h"
 #include "expr/values/exact.h"
 
@@ -18,6 +19,8 @@ namespace {
 
 using enum TypeId;
 using Values = std::vector<Scalar>;
+
+constexpr int8_t kZstdCodec = 1;
 
 template <class T>
 const T& Required(const T* part) {
@@ -162,10 +165,8 @@ class Reader {
   explicit Reader(Bytes file) : input_(file, "the IPC file"), budget_(file.size()) {}
 
   IpcRow Read() {
-    if (!AsText(input_.Take(8)).starts_with("ARROW1")) throw CorruptError("not an Arrow IPC file");
     IpcRow row;
-    const ipc::Schema& schema = Required(NextMessage().header_as_Schema());
-    if (schema.endianness() != 0) throw UnsupportedError("the IPC file is big-endian");
+    const ipc::Schema& schema = ReadSchema();
     for (const ipc::KeyValue* pair : Required(schema.metadata())) {
       row.metadata.emplace_back(Text(pair->key()), Text(pair->value()));
     }
@@ -191,7 +192,56 @@ class Reader {
     return row;
   }
 
+  Vec<uint32_t> ReadNumbers(uint64_t most, Memory& memory) {
+    std::vector<Field> fields;
+    const std::vector<Column> columns = ReadColumns(ReadSchema().fields(), fields);
+    if (columns.size() != 1 || columns[0].indices || columns[0].type->id != kUInt32) {
+      throw CorruptError("the IPC file is not one column of uint32");
+    }
+    batch_ = &Required(NextMessage().header_as_RecordBatch());
+    const auto node = ElementOf<ipc::FieldNode>(batch_->nodes(), 0);
+    const uint64_t count = node.length();
+    if (node.null_count() != 0 || node.length() != batch_->length() || count > most) {
+      throw CorruptError("the IPC file has nulls, or a wrong number of rows");
+    }
+    NextBuffer();  // The validity.
+    const Buffer values = Expand(NextBuffer(), memory);
+    const Bytes used = Part(values.bytes(), 0, CheckedMultiply(count, sizeof(uint32_t)));
+    Vec<uint32_t> numbers(memory, count);
+    CopyBytes(numbers.data(), used.data(), used.size());
+    if (input_.Read<uint32_t>() == UINT32_MAX && input_.Read<uint32_t>() != 0) {
+      throw CorruptError("the IPC file has more than one batch");
+    }
+    return numbers;
+  }
+
  private:
+  // Valid until the next message is read.
+  const ipc::Schema& ReadSchema() {
+    if (!AsText(input_.Take(8)).starts_with("ARROW1")) throw CorruptError("not an Arrow IPC file");
+    // Some writers pad the mark to 64 bytes.
+    while (ByteReader(input_).Read<uint64_t>() == 0) input_.Take(8);
+    const ipc::Schema& schema = Required(NextMessage().header_as_Schema());
+    if (schema.endianness() != 0) throw UnsupportedError("the IPC file is big-endian");
+    return schema;
+  }
+
+  // In a compressed batch, a buffer starts with its full size, or with -1 if it is stored as it is.
+  Buffer Expand(Bytes stored, Memory& memory) const {
+    if (batch_->compression() == nullptr || stored.empty()) return memory.Copy(stored);
+    ByteReader in(stored, "a compressed buffer");
+    const auto size = in.Read<uint64_t>();
+    const Bytes frame = in.Take(in.remaining());
+    if (size == UINT64_MAX) return memory.Copy(frame);
+    if (batch_->compression()->codec() != kZstdCodec) {
+      throw UnsupportedError("the IPC file is compressed, but not with zstd");
+    }
+    CheckZstdSize(frame, size);
+    Buffer full = memory.Allocate(size);
+    ZstdDecompress(frame, {full.Mutable(), size}, {}, memory);
+    return full;
+  }
+
   // Valid until the next call.
   const ipc::Message& NextMessage() {
     auto size = input_.Read<uint32_t>();
@@ -366,5 +416,9 @@ class Reader {
 }  // namespace
 
 IpcRow ReadFirstIpcRow(Bytes file) { return Reader(file).Read(); }
+
+Vec<uint32_t> ReadIpcNumbers(Bytes file, uint64_t most, Memory& memory) {
+  return Reader(file).ReadNumbers(most, memory);
+}
 
 }  // namespace wimble
