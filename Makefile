@@ -11,10 +11,11 @@ CONFIGURE := cmake --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=$(CCACHE) \
 BUILD := ninja -j$(JOBS) -C
 CLANG_FORMAT := sh cmake/with-tool.sh clang-format-22 clang-format-22 clang-format-22
 WITH_CLANG_TIDY := sh cmake/with-tool.sh clang-tidy-22 clang-tidy-22
+WITH_CLANG := sh cmake/with-tool.sh clang++-22 "clang-22 libclang-rt-22-dev"
 WITH_CROSS_COMPILER := sh cmake/with-tool.sh aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
 CXX_FILES = $(shell find src tests python benchmarks -name '*.cc' -o -name '*.h')
 
-.PHONY: module configure demo test lint format sanitize aarch64 bench clean
+.PHONY: module configure demo test lint format sanitize fuzz tsan soak aarch64 bench clean
 .NOTPARALLEL:
 
 module: configure
@@ -53,10 +54,27 @@ format: .venv/.dev
 	.venv/bin/ruff format
 	@$(CLANG_FORMAT) -i $(CXX_FILES)
 
-sanitize:
-	@$(CONFIGURE) --preset sanitize
-	$(BUILD) build/sanitize
-	ctest --preset sanitize --parallel $(JOBS)
+# The fuzzers' seeds come from the Python module.
+FUZZ := $(WITH_CLANG) .venv/bin/python tests/fuzz/run.py build/sanitize/tests/fuzzer build/fuzz
+
+sanitize: .venv/.dev module
+	@$(WITH_CLANG) $(CONFIGURE) --preset sanitize
+	$(WITH_CLANG) $(BUILD) build/sanitize
+	$(WITH_CLANG) ctest --preset sanitize --parallel $(JOBS)
+	SEED=1 $(FUZZ) 5
+
+fuzz: .venv/.dev module
+	@$(WITH_CLANG) $(CONFIGURE) --preset sanitize
+	$(WITH_CLANG) $(BUILD) build/sanitize fuzzer vortex_test
+	$(FUZZ) $(or $(SECONDS_EACH),600) $(TARGETS)
+
+tsan:
+	@$(WITH_CLANG) $(CONFIGURE) --preset tsan
+	$(WITH_CLANG) $(BUILD) build/tsan base_test scan_test table_test
+	$(WITH_CLANG) ctest --preset tsan --parallel $(JOBS)
+
+soak: .venv/.dev module
+	.venv/bin/python -m pytest -q -m soak --capture=tee-sys
 
 aarch64:
 	@$(WITH_CROSS_COMPILER) $(CONFIGURE) --preset aarch64

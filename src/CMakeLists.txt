@@ -3,6 +3,10 @@ set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes write vortex lanc
   query index table)
 set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
 
+if(WIMBLE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize-coverage=stack-depth,indirect-calls)
+endif()
+
 set(below wimble_dependencies)
 foreach(layer IN LISTS WIMBLE_LAYERS)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${layer}/*.cc)

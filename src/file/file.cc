@@ -30,6 +30,11 @@ class VortexFile final : public File {
     return metadata;
   }
 
+  std::optional<CheckedRegions> ListCheckedRegions() const override {
+    if (!reader_->footer().checksum_table) return std::nullopt;
+    return CheckedRegions{&reader_->file(), reader_->footer().segments};
+  }
+
   std::string Inspect(Context& context, const StopToken& stop) const override {
     const auto describe = [&](size_t column, ReadSet& reads) {
       return reader_->ColumnLayout(column)->Describe(reads);

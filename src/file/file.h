@@ -21,6 +21,12 @@ std::string_view FormatName(FileFormat format);
 // The format with this name, or else the one that the path's suffix stands for.
 FileFormat ChooseFormat(const std::optional<std::string>& name, std::string_view path);
 
+// The parts of a file that its block checksums cover. Valid while the file is open.
+struct CheckedRegions {
+  const DataFile* file;
+  std::vector<Region> regions;
+};
+
 // An open file. Immutable and thread-safe.
 class File {
  public:
@@ -31,6 +37,8 @@ class File {
   virtual std::shared_ptr<const Source> source() const = 0;
   // The bytes that its writer stored by key.
   virtual Metadata ReadMetadata(Memory& memory) const = 0;
+  // Nothing if it has no checksums.
+  virtual std::optional<CheckedRegions> ListCheckedRegions() const = 0;
 
   // JSON: {"format", "rows", "bytes", "checksums": bool, "columns": {name: {"type", "nullable",
   // "bytes", "plain_bytes" (about its size as Arrow), "encodings": [ID...], "tree": [NODE...]}}}.

@@ -43,6 +43,24 @@ Metadata LanceFile::ReadMetadata(Memory& memory) const {
   return metadata;
 }
 
+std::optional<CheckedRegions> LanceFile::ListCheckedRegions() const {
+  const std::optional<lance::Additions>& additions = container().additions();
+  if (!additions) return std::nullopt;
+  // The seal covers the first, which is the descriptor.
+  std::vector regions(container().global_buffers().begin() + 1, container().global_buffers().end());
+  for (const auto& [key, region] : additions->user_metadata) regions.push_back(region);
+  for (const lance::ZoneMap& map : additions->zone_maps) regions.push_back(map.zones);
+  for (size_t index = 0; index < container().column_count(); ++index) {
+    const lance::ColumnPages column = container().ParsePages(index);
+    regions.insert(regions.end(), column.buffers.begin(), column.buffers.end());
+    for (const lance::Page& page : column.pages) {
+      regions.insert(regions.end(), page.buffers.begin(), page.buffers.end());
+      regions.push_back(page.payloads);
+    }
+  }
+  return CheckedRegions{&container().file(), std::move(regions)};
+}
+
 std::string LanceFile::Inspect(Context& context, const StopToken& stop) const {
   const auto describe = [&](size_t index, ReadSet& /*reads*/) {
     return lance::DescribeField(container(), container().schema().fields[index]);

@@ -15,6 +15,7 @@ class LanceFile final : public File {
   FileFormat format() const override { return FileFormat::kLance; }
   std::shared_ptr<const Source> source() const override { return source_; }
   Metadata ReadMetadata(Memory& memory) const override;
+  std::optional<CheckedRegions> ListCheckedRegions() const override;
   std::string Inspect(Context& context, const StopToken& stop) const override;
 
   // JSON: {"version", "column_metadata_bytes", "global_buffers": [BUFFER...], "columns":

@@ -18,6 +18,7 @@ class Reader final : public Fragment, public std::enable_shared_from_this<Reader
 
   const Schema& schema() const { return schema_; }
   const Footer& footer() const { return footer_; }
+  const DataFile& file() const { return file_; }
   const InputFile& input() const { return file_.input(); }
 
   const std::string& name() const override { return input().name(); }

@@ -4,22 +4,12 @@
 
 #include "scan/scanner.h"
 #include "support/arrays.h"
+#include "support/batches.h"
 #include "support/errors.h"
 #include "support/watched_input.h"
 
 namespace wimble {
 namespace {
-
-class OneBatch final : public BatchReader {
- public:
-  explicit OneBatch(const Array& rows) : schema_{"", rows.type, false}, rows_(rows) {}
-  const Schema& schema() const override { return schema_; }
-  std::optional<Array> Next() override { return std::exchange(rows_, std::nullopt); }
-
- private:
-  Schema schema_;
-  std::optional<Array> rows_;
-};
 
 struct StringOutput final : OutputFile {
   void Append(Bytes more) override { bytes += AsText(more); }

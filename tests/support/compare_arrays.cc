@@ -132,7 +132,7 @@ std::string_view FaultOf(const Array& array) {
   if (shape == Shape::kText && !HasSoundOffsets(array, array.data.at(0).size())) return "offsets";
   if (shape == Shape::kList && !HasSoundOffsets(array, array.children[0].length)) return "offsets";
   if (shape == Shape::kRunEnd && !HasSoundRuns(array)) return "run ends";
-  for (uint64_t row = 0; row < array.length; ++row) {
+  for (uint64_t row = 0; row < array.length && type.width() != 0; ++row) {
     if (!HasSoundRow(array, row)) return "view or index";
   }
   return {};

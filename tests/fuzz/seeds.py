@@ -1,0 +1,137 @@
+"""Small, valid inputs for each fuzzer to start from, made anew on each run."""
+
+import io
+import itertools
+import os
+import struct
+import subprocess
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pcodec
+import pcodec.wrapped
+import pyarrow as pa
+
+import test_functions
+import wimble
+from lance_pages import VERSIONS, to_ipc, with_hints, write_with_pylance
+from random_tables import TableMaker
+from support import ROOT
+from test_lance_read import HINTS
+from write_cases import nested_table, scheme_table
+
+GOLDEN = ROOT.parent / "shared" / "data"
+Seeds = Iterator[bytes]
+
+
+def _columns() -> Iterator[pa.Table]:
+    """One column at a time, so that a mutation is likelier to land in what describes it."""
+    tables = [scheme_table(0, 1100), scheme_table(0.1, 300), nested_table(100)]
+    tables += [TableMaker(seed).table().slice(0, 70) for seed in range(12)]
+    for table in tables:
+        for index in range(table.num_columns):
+            yield table.select([index]).rename_columns(["v"])
+    yield pa.table({"v": np.arange(20_000) // 900, "w": ["zones"] * 20_000})
+
+
+def _written(**choices: list[object]) -> Seeds:
+    options = itertools.cycle(itertools.product(*choices.values()))
+    for table in _columns():
+        for _ in range(3):
+            sink = io.BytesIO()
+            try:
+                wimble.write_file(table, sink, **dict(zip(choices, next(options), strict=True)))
+            except (wimble.UnsupportedError, wimble.InvalidArgumentError):
+                continue
+            yield sink.getvalue()
+
+
+def vortex() -> Seeds:
+    yield from _written(edition=["default", None], compact=[False, True])
+    with tempfile.TemporaryDirectory() as folder:
+        suite = [ROOT / "build/sanitize/tests/vortex_test", "--gtest_filter=Cases.*"]
+        environment = {**os.environ, "WIMBLE_CASES_FOLDER": folder}
+        subprocess.run(suite, env=environment, check=True, capture_output=True)
+        yield from map(Path.read_bytes, Path(folder).iterdir())
+    yield from map(Path.read_bytes, GOLDEN.glob("vortex-golden/*.vortex"))
+
+
+def _golden_members(suffixes: tuple[str, ...]) -> Seeds:
+    """The last few such files of each golden table."""
+    for path in sorted(GOLDEN.glob("lance-golden/*.tar.gz")):
+        with tarfile.open(path) as archive:
+            for member in [each for each in archive if each.name.endswith(suffixes)][-6:]:
+                if member.isfile():
+                    yield archive.extractfile(member).read()
+
+
+def lance() -> Seeds:
+    yield from _written(format=["lance"], compact=[False, True], version=VERSIONS)
+    # pylance has encodings that Wimble only reads.
+    tables = [scheme_table(0.1, 300), nested_table(100)]
+    columns = [table.select([name]) for table in tables for name in table.column_names]
+    hints = itertools.cycle(HINTS)
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "seed.lance")
+        for column, version in itertools.product(columns, VERSIONS):
+            try:
+                write_with_pylance(to_ipc(with_hints(column, **next(hints))), str(path), version)
+            except (OSError, ValueError):
+                continue
+            yield path.read_bytes()
+    yield from _golden_members((".lance",))
+
+
+def pco() -> Seeds:
+    random = np.random.default_rng(0)
+    shapes = [
+        random.integers(0, 900, 300),
+        random.integers(0, 90, 600) * 37,
+        np.cumsum(np.cumsum(random.integers(0, 3, 270))),
+        np.tile(random.integers(0, 30_000, 40), 20),
+        random.integers(0, 9000, 300) / 100,
+        random.normal(0, 9, 260).astype("f2"),
+    ]
+    deltas = pcodec.DeltaSpec
+    configs = [
+        pcodec.ChunkConfig(delta_spec=spec) for spec in (deltas.auto(), deltas.try_lookback())
+    ]
+    configs += [
+        pcodec.ChunkConfig(delta_spec=deltas.try_conv1(3)),
+        pcodec.ChunkConfig(mode_spec=pcodec.ModeSpec.try_dict()),
+    ]
+    types = enumerate(f"{kind}{width}" for width in (2, 4, 8) for kind in "uif")
+    for (choice, type_), shape, config in itertools.product(types, shapes, configs):
+        file = pcodec.wrapped.FileCompressor()
+        try:
+            chunk = file.chunk_compressor(shape.astype(type_), config)
+        except RuntimeError:  # Not every delta suits every type.
+            continue
+        header, metadata = file.write_header(), chunk.write_meta()
+        sizes = struct.pack("<BHBH", choice, len(shape), len(header), len(metadata))
+        yield sizes + header + metadata + chunk.write_page(0)
+
+
+def sql() -> Seeds:
+    for case in test_functions.SQL:
+        yield case.partition(" => ")[0].encode()
+    for left, right in itertools.pairwise(["i > 5", "f <= 0.1", "d IN (1, 2.5)", "s < 'b'", "p"]):
+        yield f"NOT ({left} OR {right}) AND tz >= timestamp '2024-03-10 02:30' -- why".encode()
+
+
+def arrow() -> Seeds:
+    for expression in test_functions.ARROW:
+        yield bytes(expression.__reduce__()[1][0])
+
+
+# By target: its seeds, and the size of its largest input.
+TARGETS: dict[str, tuple[Callable[[], Seeds], int]] = {
+    "vortex": (vortex, 48 << 10),
+    "lance": (lance, 48 << 10),
+    "pco": (pco, 8 << 10),
+    "sql": (sql, 400),
+    "arrow": (arrow, 4 << 10),
+}
