@@ -64,3 +64,7 @@ endfunction()
 
 wimble_add_flatbuffers(wimble_expr expr/arrow ipc)
 wimble_add_flatbuffers(wimble_vortex vortex format)
+
+# Manifests name their writer.
+set_source_files_properties(table/format/manifest.cc PROPERTIES
+  COMPILE_DEFINITIONS WIMBLE_VERSION="${PROJECT_VERSION}")

@@ -24,6 +24,7 @@ class Draft {
 
   // `path` is from the table's folder, and must be a fresh name. The caller commits the file.
   std::unique_ptr<OutputFile> Create(std::string_view path);
+  std::unique_ptr<OutputFile> Create(std::string_view path, bool durable);
   void Write(std::string_view path, Bytes contents);
 
   // Deletes the file now, if it is one of the draft's.
@@ -37,5 +38,8 @@ class Draft {
   ForkSafeMutex mutex_;
   std::vector<std::string> paths_;
 };
+
+// For undoing a change that has failed, whose own error is the one to report.
+void DeleteIfPossible(const Location& folder, std::string_view path) noexcept;
 
 }  // namespace wimble::table

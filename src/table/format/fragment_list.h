@@ -17,7 +17,6 @@ struct FragmentSummary {
   bool has_inline_deletions = false;
   bool has_hidden_columns = false;
   bool has_row_ids = false;
-  bool has_clustering = false;
   Bytes message;  // Lives as long as the list.
 };
 

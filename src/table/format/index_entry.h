@@ -13,6 +13,9 @@ namespace wimble::table {
 struct IndexFile {
   std::string path;  // Within the segment's folder.
   uint64_t size_bytes = 0;
+
+  static IndexFile Parse(Bytes message);
+  std::string Serialize() const;
 };
 
 struct IndexEntry {
@@ -38,8 +41,9 @@ struct IndexEntry {
   std::string Kind() const;
   // An entry that belongs to the table's own workings, not to a column.
   bool is_system() const { return name.starts_with("__lance_"); }
-  // Whether, on a table with stable row IDs, it names rows by address rather than by ID.
-  bool StoresAddresses() const;
+  // Whether, on a table with stable row IDs, it names rows by address rather than by ID. Nothing
+  // if that is not known of its kind.
+  std::optional<bool> StoresAddresses() const;
 };
 
 }  // namespace wimble::table

@@ -13,6 +13,7 @@
 #include <string>
 #include <vector>
 
+#include "base/memory.h"
 #include "lance/schema.h"
 #include "table/format/fragment_list.h"
 #include "table/format/index_entry.h"

@@ -1,0 +1,119 @@
+#include "table/commit/commit.h"
+
+#include <thread>
+
+#include "base/random.h"
+#include "table/commit/apply.h"
+#include "table/commit/conflicts.h"
+#include "table/commit/publish.h"
+#include "table/format/flags.h"
+#include "table/history.h"
+
+namespace wimble::table {
+namespace {
+
+using std::chrono::nanoseconds;
+
+// Sleeps for a random time below `span`, so that rivals fall out of step.
+void BackOff(nanoseconds span, const StopToken& stop) {
+  constexpr nanoseconds kPollEvery = std::chrono::milliseconds(20);
+  for (nanoseconds left(RandomBits() % (span.count() + 1)); left.count() > 0; left -= kPollEvery) {
+    stop.Poll();
+    std::this_thread::sleep_for(std::min(left, kPollEvery));
+  }
+}
+
+// Judges what has landed since `known`, and returns the newest version.
+TablePtr CatchUp(const Table& base, TablePtr known, const Operation& ours, const StopToken& stop) {
+  const TablePtr latest = Refresh(*known);
+  if (latest == known) return known;
+  const std::string uri = base.folder().uri();
+  if (!base.exists()) throw ConflictError("{}: another writer has just made a table there", uri);
+  if (latest->version() <= known->version() || IsStillStored(*known) == false) {
+    throw ConflictError("{}: the table has been replaced since it was opened", uri);
+  }
+  CheckWritable(latest->manifest());
+  bool after_gap = false;
+  for (uint64_t version = known->version() + 1; version <= latest->version(); ++version) {
+    stop.Poll();
+    TablePtr landed = latest;
+    try {
+      if (version < latest->version()) landed = OpenVersion(base.line(), {version, base.naming()});
+    } catch (const NotFoundError&) {
+      // It is not worth asking for each version of a long gap.
+      if (std::exchange(after_gap, true)) continue;
+      const std::vector<VersionName> names = ListVersions(base.line());
+      const auto next = std::ranges::upper_bound(names, version, {}, &VersionName::version);
+      if (next != names.end()) version = std::min(next->version, latest->version()) - 1;
+      continue;
+    }
+    if (std::exchange(after_gap, false)) CheckAcrossGap(base, ours, *landed);
+    CheckConflict(base, ours, *landed);
+  }
+  return latest;
+}
+
+}  // namespace
+
+TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
+                const StopToken& stop) {
+  const Table& base = draft.table();
+  if (!base.exists() && !std::holds_alternative<op::Overwrite>(operation)) {
+    throw NotFoundError("{}: no table was found there", base.folder().uri());
+  }
+  if (auto* update = std::get_if<op::Update>(&operation)) CarryCreatedAt(base, *update);
+  const Uuid uuid = options.uuid ? Uuid::Parse(*options.uuid) : Uuid::Random();
+  Transaction transaction{base.version(), uuid.ToString(), options.properties,
+                          std::move(operation)};
+
+  TablePtr known = base.shared_from_this();
+  for (uint64_t lost = 0;; ++lost) {
+    stop.Poll();
+    const auto start = std::chrono::steady_clock::now();
+    const TablePtr latest = CatchUp(base, known, transaction.operation, stop);
+    if (latest != known) Rebase(draft, *known, *latest, transaction.operation);
+    known = latest;
+    if (TablePtr next = Publish(draft, Apply(*latest, transaction.operation), transaction)) {
+      return next;
+    }
+    // A name that is taken, though not by a version, would stay so for ever.
+    if (Refresh(*latest) == latest) {
+      throw StorageError("{}: something other than a manifest has the name of version {}",
+                         base.folder().uri(), latest->version() + 1);
+    }
+    if (lost == options.max_retries) {
+      throw ConflictError("{}: other writers got there first {} times", base.folder().uri(),
+                          lost + 1);
+    }
+    const nanoseconds attempt = std::chrono::steady_clock::now() - start;
+    BackOff(std::min<nanoseconds>(attempt * std::min<uint64_t>(lost, 4), std::chrono::seconds(1)),
+            stop);
+  }
+}
+
+TablePtr RetryOnConflict(const Table& table, const RetryOptions& options, const StopToken& stop,
+                         FunctionRef<TablePtr(const Table&)> change) {
+  const auto first_start = std::chrono::steady_clock::now();
+  TablePtr current = table.shared_from_this();
+  for (uint64_t retries = 0;; ++retries) {
+    const auto start = std::chrono::steady_clock::now();
+    try {
+      return change(*current);
+    } catch (RetryableConflict& conflict) {
+      const auto now = std::chrono::steady_clock::now();
+      const nanoseconds time_left = options.timeout - (now - first_start);
+      if (retries == options.retries || time_left.count() <= 0) {
+        if (retries != 0) conflict.AddContext(Format("after {} retries", retries));
+        throw;
+      }
+      // The first retry does not wait: most often the handle was merely out of date.
+      const nanoseconds attempt = std::max<nanoseconds>(now - start, std::chrono::milliseconds(1));
+      BackOff(
+          std::min(attempt * ((int64_t{1} << std::min<uint64_t>(retries, 8)) - 1), time_left / 4),
+          stop);
+    }
+    current = Refresh(*current);
+  }
+}
+
+}  // namespace wimble::table

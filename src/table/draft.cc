@@ -1,0 +1,51 @@
+#include "table/draft.h"
+
+#include "table/format/flags.h"
+
+namespace wimble::table {
+
+Draft::Draft(const Table& table) : table_(table.shared_from_this()) {
+  CheckWritable(table.manifest());
+}
+
+Draft::~Draft() {
+  for (const std::string& path : paths_) DeleteIfPossible(table_->folder(), path);
+}
+
+std::unique_ptr<OutputFile> Draft::Create(std::string_view path) {
+  return Create(path, table_->home().durable);
+}
+
+std::unique_ptr<OutputFile> Draft::Create(std::string_view path, bool durable) {
+  const Location& folder = table_->folder();
+  auto output = folder.store->Create(folder.Join(path),
+                                     {.durable = durable, .replace = false, .make_folders = true});
+  const std::lock_guard guard(mutex_);
+  paths_.emplace_back(path);
+  return output;
+}
+
+void Draft::Write(std::string_view path, Bytes contents) {
+  const std::unique_ptr<OutputFile> output = Create(path);
+  output->Append(contents);
+  output->Commit();
+}
+
+void Draft::Discard(std::string_view path) {
+  if (const std::lock_guard guard(mutex_); std::erase(paths_, path) == 0) return;
+  DeleteIfPossible(table_->folder(), path);
+}
+
+void Draft::Keep() {
+  const std::lock_guard guard(mutex_);
+  paths_.clear();
+}
+
+void DeleteIfPossible(const Location& folder, std::string_view path) noexcept {
+  try {
+    folder.store->Delete(folder.Join(path));
+  } catch (...) {  // NOLINT(bugprone-empty-catch): no version names it, so cleanup will take it.
+  }
+}
+
+}  // namespace wimble::table
