@@ -106,21 +106,23 @@ std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile
 void WriteFile(Context& context, BatchReader& batches, OutputFile& output,
                const WriteOptions& options, const StopToken& stop) {
   CheckOptionsApply(options);
-  if (options.format == FileFormat::kLance) {
-    lance::Writer writer(
-        context, batches.schema(), output,
-        {lance::ParseVersion(options.version), options.compact, options.metadata, options.progress},
-        stop);
+  const auto drain_into = [&](auto&& writer) {
     while (std::optional<Array> batch = batches.Next()) writer.Add(std::move(*batch));
     writer.Finish();
+  };
+  if (options.format == FileFormat::kLance) {
+    drain_into(lance::Writer(
+        context, batches.schema(), output,
+        {lance::ParseVersion(options.version), options.compact, options.metadata, options.progress},
+        stop));
   } else {
-    vortex::Write(context, batches, output,
-                  {.compact = options.compact,
-                   .editions = options.editions,
-                   .for_cuda = options.for_cuda,
-                   .metadata = options.metadata,
-                   .progress = options.progress},
-                  stop);
+    drain_into(vortex::Writer(context, batches.schema(), output,
+                              {.compact = options.compact,
+                               .editions = options.editions,
+                               .for_cuda = options.for_cuda,
+                               .metadata = options.metadata,
+                               .progress = options.progress},
+                              stop));
   }
   stop.Poll();
   output.Commit();

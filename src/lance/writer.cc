@@ -32,6 +32,17 @@ std::vector<Leaf> FindLeaves(const Schema& exact, const Schema& stored) {
   return leaves;
 }
 
+FieldList CheckStored(const FieldList& list, const Schema& stored) {
+  for (size_t i = 0; i < list.fields.size(); ++i) {
+    const Field& field = list.fields[i].arrow;
+    if (!SameType(*field.type, *stored.type->children[i].type)) {
+      throw UnsupportedError("column '{}': {} cannot be written to this version of a Lance file",
+                             field.name, ToString(*field.type));
+    }
+  }
+  return list;
+}
+
 // Of the leaves that only structs lead to. `masked` is whether one of those may be null.
 void SummarizeLeaves(const SchemaField& field, const Array& rows, bool masked, Memory& memory,
                      std::vector<ColumnZones>& out) {
@@ -57,7 +68,7 @@ class Writer::State {
         options_(std::move(options)),
         schema_(schema),
         stored_(StoredSchema(schema, options_.version)),
-        fields_(NumberFields(stored_)),
+        fields_(options_.fields ? CheckStored(*options_.fields, stored_) : NumberFields(stored_)),
         settings_(AssignColumns(fields_.fields, options_.version)),
         zones_(settings_.size()),
         leaves_(FindLeaves(schema, stored_)),
@@ -88,6 +99,11 @@ class Writer::State {
   uint32_t AddGlobalBuffer(Bytes bytes) {
     pipeline_.Drain();  // So that its place does not depend on the threads.
     return frames_.AppendGlobalBuffer(bytes);
+  }
+
+  uint64_t AddPayloads(Bytes bytes) {
+    frames_.AppendGlobalBuffer(bytes);
+    return frames_.size_bytes() - bytes.size();
   }
 
   uint64_t Finish() {
@@ -206,6 +222,8 @@ void Writer::SetSchemaMetadata(std::string key, std::string value) {
 }
 
 uint32_t Writer::AddGlobalBuffer(Bytes bytes) { return state_->AddGlobalBuffer(bytes); }
+
+uint64_t Writer::AddPayloads(Bytes bytes) { return state_->AddPayloads(bytes); }
 
 uint64_t Writer::Finish() { return state_->Finish(); }
 

@@ -8,7 +8,7 @@
 #include "base/context.h"
 #include "base/stop_token.h"
 #include "io/store.h"
-#include "lance/version.h"
+#include "lance/schema.h"
 
 namespace wimble::lance {
 
@@ -18,6 +18,8 @@ struct WriterOptions {
   Metadata metadata;
   // Called on the writing thread with the rows and bytes written so far, and once at the end.
   std::function<void(uint64_t rows, uint64_t bytes)> progress;
+  // The schema as a table numbers it. It must be in the types that are stored.
+  std::optional<FieldList> fields;
 };
 
 // The same rows give the same bytes, however they are batched and on however many threads. Its
@@ -36,6 +38,8 @@ class Writer {
   void SetSchemaMetadata(std::string key, std::string value);
   // Returns the buffer's number, which counts from 1.
   uint32_t AddGlobalBuffer(Bytes bytes);
+  // The same, for bytes that rows refer to. Returns their position in the file.
+  uint64_t AddPayloads(Bytes bytes);
 
   // Returns the number of rows. It does not commit the output.
   uint64_t Finish();

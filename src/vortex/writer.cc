@@ -38,28 +38,31 @@ uint64_t PlainSize(const Field& stored, const Array& canonical) {
   return canonical.validity.size() + canonical.length * stored.type->width();
 }
 
-class Writer {
+}  // namespace
+
+class Writer::State {
  public:
-  Writer(Context& context, const Schema& schema, OutputFile& output, const WriterOptions& options,
-         const StopToken& stop)
+  State(Context& context, const Schema& schema, OutputFile& output, WriterOptions options,
+        const StopToken& stop)
       : memory_(context.memory()),
-        options_(options),
-        permissions_(options.editions, options.for_cuda),
-        compressor_(permissions_, options.compact, memory_),
+        options_(std::move(options)),
+        permissions_(options_.editions, options_.for_cuda),
+        compressor_(permissions_, options_.compact, memory_),
         exact_(schema),
         stored_(StoredSchema(schema, permissions_)),
         leaves_(FindLeaves(exact_, stored_, permissions_)),
-        frames_(output, options.metadata, memory_),
-        pipeline_(context, exact_, leaves_, std::bind_front(&Writer::EncodeChunk, this),
-                  std::bind_front(&Writer::ReportProgress, this), stop) {
+        frames_(output, options_.metadata, memory_),
+        pipeline_(context, exact_, leaves_, std::bind_front(&State::EncodeChunk, this),
+                  std::bind_front(&State::ReportProgress, this), stop) {
     records_.reserve(leaves_.size());
     for (const Leaf& leaf : leaves_) {
       records_.push_back({.zones = ZoneMapBuilder(leaf.stored, permissions_, memory_)});
     }
   }
 
-  void Run(BatchReader& batches) {
-    while (std::optional<Array> batch = batches.Next()) pipeline_.Add(std::move(*batch));
+  void Add(Array batch) { pipeline_.Add(std::move(batch)); }
+
+  void Finish() {
     Schema exact = pipeline_.End();
     for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
       if (row_count() == 0 || !HasZoneMap(leaves_[leaf])) continue;
@@ -144,7 +147,7 @@ class Writer {
   }
 
   Memory& memory_;
-  const WriterOptions& options_;
+  const WriterOptions options_;
   const Permissions permissions_;
   const Compressor compressor_;
   const Schema exact_;
@@ -155,11 +158,14 @@ class Writer {
   WritePipeline pipeline_;  // Last, so that tasks end before what they use.
 };
 
-}  // namespace
+Writer::Writer(Context& context, const Schema& schema, OutputFile& output, WriterOptions options,
+               const StopToken& stop)
+    : state_(std::make_unique<State>(context, schema, output, std::move(options), stop)) {}
 
-void Write(Context& context, BatchReader& batches, OutputFile& output, const WriterOptions& options,
-           const StopToken& stop) {
-  Writer(context, batches.schema(), output, options, stop).Run(batches);
-}
+Writer::~Writer() = default;
+
+void Writer::Add(Array batch) { state_->Add(std::move(batch)); }
+
+void Writer::Finish() { state_->Finish(); }
 
 }  // namespace wimble::vortex

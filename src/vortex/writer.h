@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -23,9 +24,23 @@ struct WriterOptions {
   std::function<void(uint64_t rows, uint64_t bytes)> progress;
 };
 
-// Reads `batches` only on this thread. The same rows give the same bytes, however they are batched
-// and on however many threads. It does not commit `output`.
-void Write(Context& context, BatchReader& batches, OutputFile& output, const WriterOptions& options,
-           const StopToken& stop);
+// The same rows give the same bytes, however they are batched and on however many threads. Once a
+// call has thrown, it can only be destroyed.
+class Writer {
+ public:
+  // Borrows `context`, `output` and `stop`.
+  Writer(Context& context, const Schema& schema, OutputFile& output, WriterOptions options,
+         const StopToken& stop);
+  ~Writer();
+
+  // `batch` is of the schema's type.
+  void Add(Array batch);
+  // It does not commit the output.
+  void Finish();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace wimble::vortex

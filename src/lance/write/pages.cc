@@ -310,7 +310,7 @@ EncodedRows EncodeRows(const SchemaField& field, const Array& rows,
     return encoded;
   }
   Shred(field, rows, memory, [&](const Entries& entries) {
-    if (entries.field->is_blob()) return add_blobs(entries);
+    if (entries.field->is_blob() && !entries.field->is_packed_struct()) return add_blobs(entries);
     AddPages(entries, settings[*entries.field->column], memory, encoded.pages);
   });
   return encoded;

@@ -30,7 +30,8 @@ class Mapper {
   Field Map(const Field& exact) const {
     Field stored = exact;
     const SchemaField own{.arrow = exact};
-    stored.type = own.is_blob() ? MapBlob(exact) : MapType(exact.type);
+    // A packed blob is only the descriptors of its payloads.
+    stored.type = own.is_blob() && !own.is_packed_struct() ? MapBlob(exact) : MapType(exact.type);
     stored.nullable |= stored.type->id == kNull;
     if (own.is_packed_struct()) {
       stored.type = PlainType(stored.type);

@@ -22,12 +22,18 @@ class ColumnWriter {
   // How many live rows still lack values.
   uint64_t rows_wanted() const { return rows_wanted_; }
 
+  // At most rows_wanted(). A blob column may hold the same rows' own descriptors.
   void Add(const Array& batch);
-  // Returns WithColumnFile. These throw InvalidArgumentError for too many rows, or too few.
+  // Returns WithColumnFile. No row may still be wanted.
   FragmentEntry Finish();
 
  private:
+  // `live` has a value for each of the next `count` rows that is not deleted.
+  void AddPhysical(const Array& live, uint64_t count);
+
   Memory& memory_;
+  TypePtr type_;  // Of the latest batch.
+  bool has_blobs_;
   FragmentEntry fragment_;
   std::shared_ptr<const Roaring> deleted_;
   uint64_t rows_wanted_;

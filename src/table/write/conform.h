@@ -1,11 +1,12 @@
 // Fits a caller's rows to a table's fields, wherever that loses nothing.
 #pragma once
 
-#include <functional>
 #include <vector>
 
 #include "array/array.h"
+#include "base/function_ref.h"
 #include "table/format/manifest.h"
+#include "table/write/fitting.h"
 
 namespace wimble::table {
 
@@ -29,10 +30,19 @@ class Conformer {
   // Returns what DataFileWriter takes for fields(), in their types: JSON is encoded, and a blob v2
   // is a struct of data, uri, position and size. Thread-safe.
   Array Apply(const Array& batch, Memory& memory) const;
+  // The same for a batch of any size, which reaches `take` in pieces that fit their types.
+  void ApplyInPieces(const Array& batch, Memory& memory,
+                     FunctionRef<void(const Array&)> take) const;
 
  private:
+  struct Step {
+    std::optional<size_t> source;  // Nothing for a column of nulls.
+    Fitting fitting;
+  };
+
   FieldList fields_;
-  std::function<Array(const Array&, Memory&)> apply_;
+  std::vector<Step> steps_;
+  TypePtr type_;  // Of what Apply returns.
 };
 
 }  // namespace wimble::table

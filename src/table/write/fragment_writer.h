@@ -18,8 +18,9 @@ enum class Lineage : uint8_t {
 
 struct FragmentOptions {
   uint64_t max_rows = uint64_t{1} << 20;
-  uint64_t max_bytes = uint64_t{90} << 30;  // A file ends soon after it has passed this.
+  uint64_t max_bytes = uint64_t{90} << 30;  // Kept to by estimate.
   Lineage lineage = Lineage::kNone;
+  BlobOptions blobs;
   // Called on the writing thread before a fragment's first row, and after its last.
   std::function<void(const FragmentEntry&)> on_begin;
   std::function<void(const FragmentEntry&)> on_complete;

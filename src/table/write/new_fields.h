@@ -9,4 +9,7 @@ namespace wimble::table {
 // lose nothing. Throws UnsupportedError or InvalidArgumentError, naming the column.
 FieldList NewFields(const Schema& schema, const DataFormat& format, int32_t first_id = 0);
 
+// Throws InvalidArgumentError for a name that is reserved or repeated, or an unfit primary key.
+void CheckFields(const FieldList& list);
+
 }  // namespace wimble::table
