@@ -4,7 +4,7 @@ execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir
   OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE)
 find_package(nanobind CONFIG REQUIRED)
 
-file(GLOB sources CONFIGURE_DEPENDS native/*.cc)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS native/*.cc)
 if(NOT SKBUILD)
   set(keep_symbols NOSTRIP)
 endif()

@@ -1,3 +1,4 @@
+#include "native/table/module.h"
 #include "base/context.h"
 #include "native/bindings.h"
 #include "native/errors.h"
@@ -16,4 +17,5 @@ NB_MODULE(_native, module) {
   python::BindScans(module);
   python::BindFiles(module);
   python::BindLanceFiles(module);
+  python::BindTables(module);
 }

@@ -4,6 +4,9 @@
 >>> wimble.open_file("trips.vortex").to_table(["fare"], "tip > 10")
 """
 
+import importlib
+from typing import TYPE_CHECKING, Any
+
 from wimble._config import configure
 from wimble._file import File, FileSet, open_file, open_files
 from wimble._native import version as __version__
@@ -21,6 +24,16 @@ from wimble.errors import (
     StorageError,
     UnsupportedError,
 )
+
+if TYPE_CHECKING:
+    from wimble._table.pieces import FragmentMetadata as FragmentMetadata
+    from wimble.dataset import LanceDataset as LanceDataset
+
+# Tables need pyarrow's dataset module, which is slow to import, so they load on first use.
+_MODULE_OF = {
+    "FragmentMetadata": "_table.pieces",
+    "LanceDataset": "dataset",
+}
 
 __all__ = [
     "CancelledError",
@@ -42,3 +55,19 @@ __all__ = [
     "open_files",
     "write_file",
 ]
+__all__ += ["dataset", *_MODULE_OF]
+
+
+def __getattr__(name: str) -> Any:
+    module = f"{__name__}.{_MODULE_OF.get(name, name)}"
+    try:
+        found = importlib.import_module(module)
+    except ModuleNotFoundError as error:
+        if error.name != module:
+            raise
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}") from None
+    return globals().setdefault(name, getattr(found, name) if name in _MODULE_OF else found)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,5 +1,8 @@
 """Every error that Wimble raises is an `Error`, and also the built-in type that fits."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class Error(Exception):
     """The base of all of Wimble's errors."""
@@ -47,3 +50,48 @@ class _ArgumentTypeError(InvalidArgumentError, TypeError):
 
 class _RowIndexError(InvalidArgumentError, IndexError):
     """A row position that is out of range."""
+
+
+class _InvalidOSError(InvalidArgumentError, OSError):
+    """A mistake that pylance reports as an `OSError`."""
+
+
+class _InvalidKeyError(InvalidArgumentError, KeyError):
+    """A mistake that pylance reports as a `KeyError`."""
+
+    __str__ = Exception.__str__  # A KeyError would quote its message.
+
+
+class _InvalidRuntimeError(InvalidArgumentError, RuntimeError):
+    """A mistake that pylance reports as a `RuntimeError`."""
+
+
+class _InvalidOverflowError(InvalidArgumentError, OverflowError):
+    """A mistake that pylance reports as an `OverflowError`."""
+
+
+class _RowIndexOSError(_RowIndexError, OSError):
+    """A row position past the end of a table."""
+
+
+class _NotFoundKeyError(NotFoundError, KeyError):
+    """Something missing that pylance reports as a `KeyError`."""
+
+    __str__ = Exception.__str__
+
+
+class _NotFoundRuntimeError(NotFoundError, RuntimeError):
+    """Something missing that pylance reports as a `RuntimeError`."""
+
+
+@contextmanager
+def also(builtin: type[Exception]) -> Iterator[None]:
+    """Makes a caller's mistake also the built-in type that pylance raises in the same call."""
+    try:
+        yield
+    except (InvalidArgumentError, NotFoundError) as error:
+        kinds = () if isinstance(error, builtin) else type(error).__subclasses__()
+        kind = next((kind for kind in kinds if issubclass(kind, builtin)), None)
+        if kind is None:
+            raise
+        raise kind(*error.args).with_traceback(error.__traceback__) from error.__cause__

@@ -64,7 +64,7 @@ TablePtr TryOpenLatest(const Line& line, const Table* known) {
 }
 
 VersionSummary Summarize(const Table& table) {
-  VersionSummary summary{table.version(), table.manifest().timestamp_nanos,
+  VersionSummary summary{table.version(), table.manifest().timestamp_nanos, table.manifest_size(),
                          table.fragments().size(), CountLiveRows(table)};
   for (size_t i = 0; i < table.fragments().size(); ++i) {
     const FragmentEntry fragment = table.fragments().Entry(i);
@@ -201,12 +201,12 @@ std::optional<Transaction> ReadTransaction(const Table& table) {
   });
 }
 
-std::vector<VersionSummary> SummarizeVersions(const Line& line, const StopToken& stop) {
-  const std::vector<VersionName> names = ListVersions(line);
-  std::vector<VersionSummary> summaries(names.size());
+std::vector<VersionSummary> SummarizeVersions(const Line& line, std::span<const uint64_t> versions,
+                                              const StopToken& stop) {
+  std::vector<VersionSummary> summaries(versions.size());
   Context& context = *line.home->context;
-  ParallelFor(context, stop, context.threads(), names.size(), [&](size_t i) {
-    const TablePtr table = UnlessMissing([&] { return OpenVersion(line, names[i]); });
+  ParallelFor(context, stop, context.threads(), versions.size(), [&](size_t i) {
+    const TablePtr table = UnlessMissing([&] { return OpenVersion(line, versions[i]); });
     if (table) summaries[i] = Summarize(*table);
   });
   std::erase_if(summaries, [](const VersionSummary& summary) { return summary.version == 0; });

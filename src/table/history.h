@@ -52,6 +52,7 @@ std::optional<Transaction> ReadTransaction(const Table& table);
 struct VersionSummary {
   uint64_t version = 0;
   int64_t timestamp_nanos = 0;
+  uint64_t manifest_size = 0;
   uint64_t fragments = 0;
   uint64_t rows = 0;  // Live ones.
   uint64_t deleted_rows = 0;
@@ -59,7 +60,8 @@ struct VersionSummary {
   uint64_t data_bytes = 0;
   uint64_t deletion_files = 0;
 };
-// Oldest first.
-std::vector<VersionSummary> SummarizeVersions(const Line& line, const StopToken& stop);
+// Leaves out any that cleanup has removed.
+std::vector<VersionSummary> SummarizeVersions(const Line& line, std::span<const uint64_t> versions,
+                                              const StopToken& stop);
 
 }  // namespace wimble::table

@@ -1,0 +1,13 @@
+// The parts of the module that serve tables. wimble/_stubs/ has the signatures of each.
+#pragma once
+
+#include "native/gil.h"
+
+namespace wimble::python {
+
+void BindTables(nb::module_& module);
+
+void BindPieces(nb::module_& module);
+void BindVersions(nb::module_& module);
+
+}  // namespace wimble::python

@@ -1,0 +1,1 @@
+"""The parts from which `wimble.dataset.LanceDataset` is put together."""

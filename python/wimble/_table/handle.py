@@ -1,0 +1,139 @@
+"""What every part of `LanceDataset` builds on: one version of a table, and where it is."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from datetime import timedelta
+from typing import Any, Self
+
+from wimble import _arguments, _config, _native, _storage
+from wimble.errors import ConflictError, InvalidArgumentError, UnsupportedError
+
+
+def line_at(
+    uri: object,
+    storage_options: _storage.StorageOptions | None,
+    durable: bool | None = None,
+    verify: bool = True,
+) -> _native.Line:
+    """Where a table is or is to be, given its path or URL, or an open table."""
+    if isinstance(uri, Handle):
+        line = uri._table.line()
+        return line if durable is None else line.with_durability(_config.is_durable(durable))
+    if not _storage.is_path(uri):
+        raise _arguments.wrong_type("uri", "a path, a URL or an open table", uri)
+    in_memory = isinstance(uri, str) and uri.startswith("memory://")
+    location = str(uri) if in_memory else _storage.local_path(uri)
+    options = string_pairs("storage_options", storage_options)
+    sync, verify = _config.is_durable(durable), _arguments.flag("verify", verify)
+    return _native.Line.make(_storage.encode_path(location), options, sync, verify)
+
+
+def string_pairs(name: str, values: Mapping[str, str] | None) -> list[tuple[bytes, bytes]]:
+    if values is None:
+        return []
+    if not isinstance(values, Mapping):
+        raise _arguments.wrong_type(name, "a dict of strings", values)
+    return [
+        (_arguments.text(f"a key of {name}", key), _arguments.text(f"{name}[{key!r}]", value))
+        for key, value in values.items()
+    ]
+
+
+def commit_properties(
+    message: str | None, properties: Mapping[str, str] | None
+) -> list[tuple[bytes, bytes]]:
+    pairs = string_pairs("transaction_properties", properties)
+    if message is not None:
+        pairs.append((b"__lance_commit_message", _arguments.text("commit_message", message)))
+    return pairs
+
+
+def nanoseconds(name: str, duration: object) -> int:
+    if not isinstance(duration, timedelta):
+        raise _arguments.wrong_type(name, "a timedelta", duration)
+    if duration < timedelta(0):
+        raise InvalidArgumentError(f"{name} must not be negative")
+    return min(duration // timedelta(microseconds=1) * 1000, 2**62)
+
+
+def refuse(**arguments: object) -> None:
+    """For pylance's arguments that Wimble cannot honour, unless they are None or False."""
+    for name, value in arguments.items():
+        if value is not None and value is not False:
+            raise UnsupportedError(f"{name} is not supported")
+
+
+class Handle:
+    """Holds one version. A change moves the handle by assigning to `_table`."""
+
+    _table: _native.Table
+    _storage_options: dict[str, str] | None = None
+    _default_scan_options: dict[str, Any] | None = None
+
+    @classmethod
+    def _of(
+        cls,
+        table: _native.Table,
+        storage_options: _storage.StorageOptions | None = None,
+        default_scan_options: Mapping[str, Any] | None = None,
+    ) -> Self:
+        handle = cls.__new__(cls)
+        handle._attach(table, storage_options, default_scan_options)
+        return handle
+
+    def _attach(
+        self,
+        table: _native.Table,
+        storage_options: _storage.StorageOptions | None,
+        default_scan_options: Mapping[str, Any] | None,
+    ) -> None:
+        """Every handle is set up here, however it was made."""
+        self._table = table
+        if storage_options is not None:
+            self._storage_options = dict(storage_options)
+        if default_scan_options is not None:
+            self._default_scan_options = dict(default_scan_options)
+
+    def _at(self, table: _native.Table) -> Self:
+        """A new handle with the same options."""
+        return self._of(table, self._storage_options, self._default_scan_options)
+
+    @property
+    def uri(self) -> str:
+        """The table's folder, or its branch's."""
+        return os.fsdecode(self._table.line().uri())
+
+    @property
+    def version(self) -> int:
+        """The version that this handle reads."""
+        return self._table.version()
+
+    def __copy__(self) -> Self:
+        return self._at(self._table)
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self._at(self._table)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        line = self._table.line()
+        root = os.fsdecode(line.root_uri())
+        if root.startswith("memory://"):
+            raise UnsupportedError("a table in memory cannot be pickled")
+        place = (root, self._storage_options, line.is_durable(), line.verifies())
+        version = (line.branch(), self.version, self._table.fingerprint())
+        return _reopen, (type(self), place, version, self._default_scan_options)
+
+
+def _reopen(
+    cls: type[Handle],
+    place: tuple[str, dict[str, str] | None, bool, bool],
+    version: tuple[str | None, int, int],
+    default_scan_options: dict[str, Any] | None,
+) -> Handle:
+    branch, number, fingerprint = version
+    table = line_at(*place).on_branch(None if branch is None else branch.encode()).open(number)
+    if table.fingerprint() != fingerprint:
+        raise ConflictError(f"{place[0]}: the table has been replaced since it was opened")
+    return cls._of(table, place[1], default_scan_options)

@@ -1,0 +1,113 @@
+"""Lance tables. As in pylance, `wimble.dataset` is this module and also opens a table."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Mapping
+from datetime import datetime
+from types import ModuleType
+from typing import Any
+
+from wimble import _storage
+from wimble._table.handle import line_at, refuse
+from wimble._table.history import Branches, History, Reference, Tags, open_as_of, open_reference
+
+__all__ = [
+    "Branches",
+    "LanceDataset",
+    "Tags",
+]
+
+
+class LanceDataset(
+    History,
+):
+    """One version of a table. A change through this handle moves it to the version made.
+
+    It pickles as its place and version, and works after `fork`. See `wimble.dataset` for the
+    arguments.
+    """
+
+    def __init__(
+        self,
+        uri: _storage.Path,
+        version: Reference | None = None,
+        block_size: int | None = None,
+        index_cache_size: int | None = None,
+        metadata_cache_size: int | None = None,
+        commit_lock: object = None,
+        storage_options: _storage.StorageOptions | None = None,
+        *,
+        default_scan_options: Mapping[str, Any] | None = None,
+        metadata_cache_size_bytes: int | None = None,
+        index_cache_size_bytes: int | None = None,
+        session: object = None,
+        durable: bool | None = None,
+        verify: bool = True,
+    ) -> None:
+        refuse(commit_lock=commit_lock)
+        table = open_reference(line_at(uri, storage_options, durable, verify), version)
+        self._attach(table, storage_options, default_scan_options)
+
+    def __repr__(self) -> str:
+        return f"<wimble.LanceDataset {self.uri!r}, version {self.version}>"
+
+
+class _CallableModule(ModuleType):
+    def __call__(
+        self,
+        uri: _storage.Path,
+        version: Reference | None = None,
+        asof: datetime | str | None = None,
+        block_size: int | None = None,
+        commit_lock: object = None,
+        index_cache_size: int | None = None,
+        storage_options: _storage.StorageOptions | None = None,
+        default_scan_options: Mapping[str, Any] | None = None,
+        metadata_cache_size_bytes: int | None = None,
+        index_cache_size_bytes: int | None = None,
+        read_params: object = None,
+        session: object = None,
+        namespace_client: object = None,
+        table_id: object = None,
+        base_store_params: object = None,
+        *,
+        durable: bool | None = None,
+        verify: bool = True,
+    ) -> LanceDataset:
+        """Opens a table.
+
+        Args:
+            uri: A path or a URL.
+            version: A number or a tag; by default the newest.
+            asof: Opens the newest version made at or before this time, unless `version` is given.
+            storage_options: For object stores only.
+            default_scan_options: Arguments of `scanner` that every scan starts from.
+            durable: Changes through the handle sync before they return. True by default, unless
+                WIMBLE_DURABLE=0.
+            verify: Checks the checksums of what is read.
+
+        The block and cache sizes and `session` tune pylance's caches, and are unused: Wimble has
+        one cache, within the memory limit.
+        """
+        refuse(
+            commit_lock=commit_lock,
+            read_params=read_params or None,
+            namespace_client=namespace_client,
+            table_id=table_id,
+            base_store_params=base_store_params,
+        )
+        line = line_at(uri, storage_options, durable, verify)
+        if version is None and asof is not None:
+            table = open_as_of(line, asof)
+        else:
+            table = open_reference(line, version)
+        return LanceDataset._of(table, storage_options, default_scan_options)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        import importlib
+
+        return importlib.import_module, (self.__name__,)
+
+
+sys.modules[__name__].__class__ = _CallableModule
