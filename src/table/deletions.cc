@@ -75,6 +75,10 @@ uint64_t InlineLimit(const Manifest& manifest) {
 
 }  // namespace
 
+bool HasChecksum(const DeletionEntry& deletions) {
+  return deletions.kind == DeletionEntry::Kind::kBitmap && deletions.id >> 32 == kChecksummedId;
+}
+
 std::shared_ptr<const Roaring> DeletedRows(const Table& table, const FragmentEntry& fragment) {
   static const Roaring kNone;
   if (!fragment.deletions) return {std::shared_ptr<const void>(), &kNone};

@@ -12,6 +12,8 @@ namespace wimble::table {
 // Empty if there are none. Checked against the fragment's counts, and cached.
 std::shared_ptr<const Roaring> DeletedRows(const Table& table, const FragmentEntry& fragment);
 
+bool HasChecksum(const DeletionEntry& deletions);
+
 // Reads a deletion file only if the manifest gives no count.
 uint64_t CountLiveRows(const Table& table, size_t position);
 uint64_t CountLiveRows(const Table& table);

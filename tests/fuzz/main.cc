@@ -7,21 +7,29 @@
 #include "fuzz/targets.h"
 #include "support/arrays.h"
 
+extern "C" size_t LLVMFuzzerMutate(uint8_t* data, size_t size, size_t max_size);
+
 namespace wimble::fuzz {
 namespace {
 
 struct Target {
   std::string_view name;
   void (*run)(Bytes);
+  bool has_offsets = false;  // Almost any change of size spoils an input.
 };
 
 // Some differ only in their seeds.
 constexpr auto kTargets = std::to_array<Target>({
-    {"vortex", FuzzFile},
-    {"lance", FuzzFile},
+    {"vortex", FuzzFile, true},
+    {"lance", FuzzFile, true},
     {"pco", FuzzPco},
     {"sql", FuzzSql},
-    {"arrow", FuzzArrowExpression},
+    {"arrow", FuzzArrowExpression, true},
+    {"roaring", FuzzRoaring},
+    {"row_ids", FuzzRowIds},
+    {"deletions", FuzzDeletionFile, true},
+    {"jsonb", FuzzJsonb},
+    {"manifest", FuzzManifest, true},
 });
 
 const Target* chosen = nullptr;
@@ -33,6 +41,20 @@ void Choose(std::span<char*> arguments) {
     }
   }
   Require(chosen != nullptr, "--target must name a target");
+}
+
+// Changes a few bytes, most often near the end, where both formats keep their metadata.
+void MutateInPlace(std::span<uint8_t> input, Random& random) {
+  const size_t reach = std::min(input.size(), size_t{256} << random() % 10);
+  const std::span part = input.last(1 + random() % reach);
+  const size_t width = std::min(part.size(), size_t{1} << random() % 4);
+  if (random() % 3 != 0) {
+    LLVMFuzzerMutate(part.data(), width, width);
+    return;
+  }
+  // A number at, or just below, a power of two.
+  const uint64_t edge = (uint64_t{1} << random() % (8 * width)) + random() % 3 - 2;
+  CopyBytes(part.data(), &edge, width);
 }
 
 void RequireUtf8(const Array& array) {
@@ -73,6 +95,16 @@ void RequireValid(const Array& array, const Type& type) {
 extern "C" int LLVMFuzzerInitialize(const int* count, char*** arguments) {
   wimble::fuzz::Choose({*arguments, static_cast<size_t>(*count)});
   return 0;
+}
+
+extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t max_size,
+                                          unsigned seed) {
+  wimble::Random random(seed);
+  if (!wimble::fuzz::chosen->has_offsets || size == 0 || random() % 8 == 0) {
+    return LLVMFuzzerMutate(data, size, max_size);
+  }
+  wimble::fuzz::MutateInPlace({data, size}, random);
+  return size;
 }
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {

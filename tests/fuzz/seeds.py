@@ -127,6 +127,66 @@ def arrow() -> Seeds:
         yield bytes(expression.__reduce__()[1][0])
 
 
+def roaring() -> Seeds:
+    """An array, a bitmap and runs, in both of the format's headers."""
+    yield struct.pack("<2I2HI3H", 12346, 1, 0, 2, 16, 1, 5, 900)
+    yield struct.pack("<2I2HI", 12346, 1, 7, 32767, 16) + b"\x55" * 8192
+    yield struct.pack("<2HB4H5HH", 12347, 1, 1, 0, 13, 9, 0, 2, 3, 9, 70, 3, 8)
+    yield from _golden_members((".bin",))
+
+
+def _message(**fields: int | bytes) -> bytes:
+    """A protobuf message, from `f1=`, `f2=` and so on."""
+
+    def varint(number: int) -> bytes:
+        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+    return b"".join(
+        varint(int(name[1:]) << 3) + varint(value)
+        if isinstance(value, int)
+        else varint(int(name[1:]) << 3 | 2) + varint(len(value)) + value
+        for name, value in fields.items()
+    )
+
+
+def row_ids() -> Seeds:
+    """Each form of segment, in pairs as row IDs, and alone as lineage."""
+    arrays = [
+        _message(f1=_message(f1=1000, f2=struct.pack("<3H", 1, 5, 9))),
+        _message(f2=_message(f1=1000, f2=struct.pack("<3I", 2, 3, 40))),
+        _message(f3=_message(f2=struct.pack("<2Q", 1011, 1090))),
+    ]
+    segments = [_message(f1=_message(f1=5, f2=300))]
+    segments += [_message(f3=_message(f1=400, f2=464, f3=b"\xb7" * 8))]
+    for array in arrays:
+        segments += [_message(f2=_message(f1=990, f2=1100, f3=array))]
+        segments += [_message(f4=array), _message(f5=array)]
+    for first, second in itertools.product(segments, repeat=2):
+        yield _message(f1=first) + _message(f1=second)
+    for segment in segments:
+        yield _message(f1=_message(f1=segment, f2=3))
+
+
+def deletions() -> Seeds:
+    for compression, count in itertools.product([None, "zstd", "lz4"], [1, 200]):
+        rows = pa.table({"row_id": pa.array(range(0, 3 * count, 3), pa.uint32())})
+        sink, options = io.BytesIO(), pa.ipc.IpcWriteOptions(compression=compression)
+        with pa.ipc.new_file(sink, rows.schema, options=options) as writer:
+            writer.write_table(rows, max_chunksize=150)
+        yield sink.getvalue()
+    yield from _golden_members((".arrow",))
+
+
+def jsonb() -> Seeds:
+    yield from map(str.encode, test_functions.DOCUMENTS)
+    yield bytes.fromhex("40000001 10000001 50000012 61 80000003 40000000 20000002 00000000 5007")
+
+
+def manifest() -> Seeds:
+    yield from _golden_members((".manifest",))
+    yield from _golden_members((".txn",))
+
+
 # By target: its seeds, and the size of its largest input.
 TARGETS: dict[str, tuple[Callable[[], Seeds], int]] = {
     "vortex": (vortex, 48 << 10),
@@ -134,4 +194,9 @@ TARGETS: dict[str, tuple[Callable[[], Seeds], int]] = {
     "pco": (pco, 8 << 10),
     "sql": (sql, 400),
     "arrow": (arrow, 4 << 10),
+    "roaring": (roaring, 20 << 10),
+    "row_ids": (row_ids, 1 << 10),
+    "deletions": (deletions, 4 << 10),
+    "jsonb": (jsonb, 1 << 10),
+    "manifest": (manifest, 8 << 10),
 }

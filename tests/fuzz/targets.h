@@ -16,6 +16,11 @@ void FuzzFile(Bytes input);
 void FuzzPco(Bytes input);
 void FuzzSql(Bytes input);
 void FuzzArrowExpression(Bytes input);
+void FuzzRoaring(Bytes input);
+void FuzzRowIds(Bytes input);
+void FuzzDeletionFile(Bytes input);
+void FuzzJsonb(Bytes input);
+void FuzzManifest(Bytes input);
 
 // One thread, and a budget of 64 MiB.
 const std::shared_ptr<Context>& SmallContext();
