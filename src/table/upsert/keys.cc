@@ -1,0 +1,89 @@
+#include "table/upsert/keys.h"
+
+#include <algorithm>
+
+#include "array/convert.h"
+#include "expr/values/unicode.h"
+#include "table/fields.h"
+
+namespace wimble::table {
+namespace {
+
+// As in a filter, a column's name may differ in case if that leaves no doubt.
+std::vector<const SchemaField*> FindKeyField(const FieldList& fields, std::string_view name) {
+  if (auto chain = FindField(fields, name); !chain.empty()) return chain;
+  std::vector<const SchemaField*> alike;
+  for (const SchemaField& field : fields.fields) {
+    if (EqualsIgnoringAsciiCase(field.arrow.name, name)) alike.push_back(&field);
+  }
+  return alike.size() == 1 ? alike : RequireField(fields, name);
+}
+
+JoinKey CheckedKey(const std::vector<const SchemaField*>& chain) {
+  JoinKey key(chain);
+  for (const SchemaField* parent : std::span(chain).first(chain.size() - 1)) {
+    if (parent->arrow.type->id != TypeId::kStruct) {
+      throw InvalidArgumentError("the key '{}' lies within a list or a map", key.name());
+    }
+  }
+  VisitFields({&key.column(), 1}, [&](const SchemaField& field) {
+    if (field.is_blob() || field.arrow.extension().ends_with(".json")) {
+      throw UnsupportedError("the key '{}' holds blobs or JSON, which cannot be joined on",
+                             key.name());
+    }
+  });
+  return key;
+}
+
+}  // namespace
+
+std::string JoinKey::name() const { return FieldPathText(chain_); }
+
+Array JoinKey::Extract(const Array& values, Memory& memory) const {
+  Array part = Convert(values, PlainType(column().arrow.type), memory);
+  for (size_t i = 1; i < chain_.size(); ++i) {
+    part = StructField(part, chain_[i] - chain_[i - 1]->children.data(), memory);
+  }
+  return part;
+}
+
+std::vector<int32_t> PrimaryKeyOf(const FieldList& fields) {
+  // Fields without a position come after those with one.
+  std::vector<std::pair<uint32_t, int32_t>> parts;
+  VisitFields(fields.fields, [&](const SchemaField& field) {
+    if (field.in_primary_key || field.primary_key_position != 0) {
+      parts.emplace_back(field.primary_key_position - 1, field.id);
+    }
+  });
+  std::ranges::sort(parts);
+  std::vector<int32_t> ids;
+  for (const auto& [position, id] : parts) ids.push_back(id);
+  return ids;
+}
+
+std::vector<JoinKey> FindJoinKeys(const FieldList& fields, std::span<const std::string> names) {
+  std::vector<JoinKey> keys;
+  for (const std::string& name : names) {
+    JoinKey key = CheckedKey(FindKeyField(fields, name));
+    const auto is_same = [&](const JoinKey& other) { return &other.field() == &key.field(); };
+    if (std::ranges::none_of(keys, is_same)) keys.push_back(std::move(key));
+  }
+  const std::vector<int32_t> primary = PrimaryKeyOf(fields);
+  if (keys.empty() || std::ranges::is_permutation(FieldIdsOf(keys), primary)) {
+    keys.clear();
+    for (const int32_t id : primary) keys.push_back(CheckedKey(FindField(fields, id)));
+  }
+  if (keys.empty()) {
+    throw InvalidArgumentError(
+        "an upsert needs columns to join on, and the table has no primary key");
+  }
+  return keys;
+}
+
+std::vector<int32_t> FieldIdsOf(std::span<const JoinKey> keys) {
+  std::vector<int32_t> ids;
+  for (const JoinKey& key : keys) ids.push_back(key.field().id);
+  return ids;
+}
+
+}  // namespace wimble::table
