@@ -8,6 +8,8 @@ list(APPEND CMAKE_PREFIX_PATH "${WIMBLE_UNPACKED}/usr")
 set(wimble_packages
   flatbuffers-compiler=flatc
   libcctz-dev=cctz/time_zone.h
+  libcurl4-openssl-dev=curl/curl.h
+  libexpat1-dev=expat.h
   libflatbuffers-dev=flatbuffers/flatbuffers.h
   libfmt-dev=fmt/core.h
   libhwy-dev=hwy/highway.h
@@ -33,7 +35,8 @@ function(wimble_find_packages missing)
     set(package ${CMAKE_MATCH_1})
     set(provided ${CMAKE_MATCH_2})
     if(package MATCHES "-dev$")
-      find_path(WIMBLE_FOUND_${package} ${provided})
+      find_path(WIMBLE_FOUND_${package} ${provided}
+        PATH_SUFFIXES ${CMAKE_HOST_SYSTEM_PROCESSOR}-linux-gnu)
     else()
       find_program(WIMBLE_FOUND_${package} ${provided})
     endif()
@@ -61,7 +64,7 @@ set(WIMBLE_FLATC "${WIMBLE_FOUND_flatbuffers-compiler}")
 
 add_library(wimble_dependencies INTERFACE)
 foreach(entry IN LISTS wimble_packages)
-  if(entry MATCHES "(.*-dev)=")
+  if(NOT entry MATCHES "curl" AND entry MATCHES "(.*-dev)=")
     set(folder "${WIMBLE_FOUND_${CMAKE_MATCH_1}}")
     target_include_directories(wimble_dependencies SYSTEM INTERFACE "${folder}")
   endif()
@@ -72,11 +75,13 @@ if(NOT WIMBLE_HEADERS_ONLY)
   find_library(WIMBLE_ZSTD NAMES libzstd.a zstd REQUIRED)
   find_library(WIMBLE_LZ4 NAMES liblz4.a lz4 REQUIRED)
   find_library(WIMBLE_UTF8PROC NAMES libutf8proc.a utf8proc REQUIRED)
+  find_library(WIMBLE_EXPAT NAMES libexpat.a expat REQUIRED)
   find_library(WIMBLE_RE2 re2 REQUIRED)
   find_library(WIMBLE_CCTZ cctz REQUIRED)
   find_package(Threads REQUIRED)
   target_link_libraries(wimble_dependencies INTERFACE
-    ${WIMBLE_ZSTD} ${WIMBLE_LZ4} ${WIMBLE_UTF8PROC} ${WIMBLE_RE2} ${WIMBLE_CCTZ} Threads::Threads)
+    ${WIMBLE_ZSTD} ${WIMBLE_LZ4} ${WIMBLE_UTF8PROC} ${WIMBLE_EXPAT} ${WIMBLE_RE2} ${WIMBLE_CCTZ}
+    Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 
 # Installs, into `destination`, the shared libraries that `target` takes from the build folder

@@ -27,6 +27,10 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
 endforeach()
 add_library(wimble::engine ALIAS ${below})
 
+# libcurl is loaded on first use, so only its header is needed. Debian keeps that among the headers
+# of the build machine's own processor, which must come last in a cross build.
+target_compile_options(wimble_io PRIVATE -idirafter${WIMBLE_FOUND_libcurl4-openssl-dev})
+
 # These layers hold loops that -O2 leaves scalar.
 foreach(layer array codecs nodes write vortex lance)
   target_compile_options(wimble_${layer} PRIVATE $<$<CONFIG:Release>:-fvect-cost-model=dynamic>)

@@ -99,9 +99,10 @@ void Write(nb::handle schema, nb::handle batches, const WriteOptions& options,
 }
 
 void WriteToPath(nb::handle schema, const nb::iterator& batches, const WriteOptions& options,
-                 const nb::bytes& path, bool durable) {
-  Write(schema, batches, options,
-        [&, name = CopyOf(path)] { return LocalStore().Create(name, {.durable = durable}); });
+                 const nb::bytes& uri, nb::handle storage_options, bool durable) {
+  Write(schema, batches, options, [&, name = CopyOf(uri), own = OptionsFromPython(storage_options)] {
+    return CreateAt(name, own, durable);
+  });
 }
 
 void WriteToCallback(nb::handle schema, const nb::iterator& batches, const WriteOptions& options,

@@ -4,6 +4,7 @@
 #include "lance/writer.h"
 #include "native/arrow.h"
 #include "native/bindings.h"
+#include "native/storage.h"
 
 namespace wimble::python {
 namespace {
@@ -27,9 +28,10 @@ nb::bytes ReadGlobalBuffer(const FileHandle& handle, uint64_t index) {
 // Python calls one method at a time, and none after one has failed.
 class FileWriter {
  public:
-  FileWriter(nb::handle schema, const nb::bytes& path, const nb::bytes& version, bool durable)
+  FileWriter(nb::handle schema, const nb::bytes& uri, nb::handle storage_options,
+             const nb::bytes& version, bool durable)
       : stop_(MakeSignalPoll()),
-        output_(LocalStore().Create(CopyOf(path), {.durable = durable})),
+        output_(CreateAt(CopyOf(uri), OptionsFromPython(storage_options), durable)),
         writer_(std::in_place, *Context::Default(), SchemaFromPython(schema), *output_,
                 lance::WriterOptions{lance::ParseVersion(ViewOf(version))}, stop_) {}
 
@@ -37,6 +39,7 @@ class FileWriter {
   ~FileWriter() {
     const GilRelease release;
     writer_.reset();
+    output_.reset();
   }
 
   void Write(nb::handle schema, const nb::iterator& batches) {
@@ -76,7 +79,7 @@ void BindLanceFiles(nb::module_& module) {
     return TextToPython(lance::VersionName(lance::ParseVersion(ViewOf(name))));
   });
   nb::class_<FileWriter>(module, "LanceWriter")
-      .def(nb::init<nb::handle, const nb::bytes&, const nb::bytes&, bool>())
+      .def(nb::init<nb::handle, const nb::bytes&, nb::handle, const nb::bytes&, bool>())
       .def("write", &FileWriter::Write)
       .def("set_schema_metadata", &FileWriter::SetSchemaMetadata)
       .def("add_global_buffer", &FileWriter::AddGlobalBuffer)

@@ -2,6 +2,7 @@
 #include "base/context.h"
 #include "native/bindings.h"
 #include "native/errors.h"
+#include "native/storage.h"
 
 NB_MODULE(_native, module) {
   using wimble::Context;
@@ -18,4 +19,5 @@ NB_MODULE(_native, module) {
   python::BindFiles(module);
   python::BindLanceFiles(module);
   python::BindTables(module);
+  python::BindUrls(module);
 }

@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "io/store.h"
+#include "io/location.h"
 #include "native/gil.h"
 
 namespace wimble::python {
@@ -17,5 +17,14 @@ std::shared_ptr<InputFile> OpenCallback(nb::handle read, uint64_t size, std::str
 
 // `write(bytes)` takes them all.
 std::unique_ptr<OutputFile> CreateCallback(nb::handle write);
+
+// A list of pairs of bytes, from wimble._storage.options.
+StorageOptions OptionsFromPython(nb::handle pairs);
+
+// A file that takes the path or URL once it is committed. Call it without the GIL.
+std::unique_ptr<OutputFile> CreateAt(const std::string& uri, const StorageOptions& options,
+                                     bool durable);
+
+void BindUrls(nb::module_& module);
 
 }  // namespace wimble::python

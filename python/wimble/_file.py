@@ -22,7 +22,8 @@ _BUFFER_NAME = "<buffer>"
 class File(Scannable):
     """An open file, from `open_file`. It keeps its contents even if its path is overwritten.
 
-    It works after `fork`. Pickling keeps the path, or the bytes of a file that has none.
+    It works after `fork`. Pickling keeps the path, or the URL and its `storage_options`, or the
+    bytes of a file that has neither.
     """
 
     def __init__(
@@ -31,11 +32,13 @@ class File(Scannable):
         origin: str | memoryview | _storage.StreamReader,
         name: str,
         verify: bool,
+        storage_options: _storage.StorageOptions | None = None,
     ) -> None:
         super().__init__(native.source())
         self._contents: tuple[_native.File, Any] | None = (native, origin)
         self._name = name
         self._verify = verify
+        self._storage_options = dict(storage_options or {})
 
     def _opened(self) -> tuple[_native.File, Any]:
         if self._contents is None:
@@ -66,7 +69,7 @@ class File(Scannable):
     def __reduce__(self) -> tuple[Any, ...]:
         native, origin = self._opened()
         if isinstance(origin, str):
-            return _reopen, (origin, self._verify, native.fingerprint())
+            return _reopen, (origin, self._verify, native.fingerprint(), self._storage_options)
         contents = (
             origin.tobytes() if isinstance(origin, memoryview) else origin.read(0, origin.size)
         )
@@ -110,12 +113,14 @@ def open_file(
     """Opens a file, telling its format from its bytes.
 
     Args:
-        source: A path, a file:// URL, a buffer, or a seekable binary file object, which must stay
-            open and is read only on the threads that call Wimble.
+        source: A path, a URL (s3, http, https or file), a buffer, or a seekable binary file
+            object, which must stay open and is read only on the threads that call Wimble.
         verify: Checks the checksums of the data that is read, if the file has them.
-        storage_options: For object stores only.
+        storage_options: Settings for an object store or a web server.
     """
     _arguments.flag("verify", verify)
+    if _storage.is_remote(source):
+        return _open_urls([str(source)], verify, storage_options)[0]
     if _storage.is_path(source):
         path = _storage.local_path(source)
         _storage.refuse_options(storage_options)
@@ -128,10 +133,23 @@ def open_file(
     return _open_buffer(source, verify)
 
 
-def _reopen(path: str, verify: bool, fingerprint: int) -> File:
-    file = open_file(path, verify=verify)
+def _open_urls(
+    urls: list[str], verify: bool, storage_options: _storage.StorageOptions | None
+) -> list[File]:
+    encoded = [_storage.encode_path(url) for url in urls]
+    opened = _native.open_urls(encoded, _storage.options(storage_options), verify)
+    return [
+        File(native, url, _storage.shown(url), verify, storage_options)
+        for native, url in zip(opened, urls, strict=True)
+    ]
+
+
+def _reopen(
+    path: str, verify: bool, fingerprint: int, storage_options: _storage.StorageOptions
+) -> File:
+    file = open_file(path, verify=verify, storage_options=storage_options)
     if file._opened()[0].fingerprint() != fingerprint:
-        raise ConflictError(f"{path}: the file has been replaced since it was opened")
+        raise ConflictError(f"{file._name}: the file has been replaced since it was opened")
     return file
 
 
@@ -167,7 +185,9 @@ def open_files(
     The first file gives the schema. The others must have the same columns, in any order.
     """
     sources: list[Any]
-    if _storage.is_path(paths_or_glob):
+    if _storage.is_remote(paths_or_glob):
+        sources = _expand_url(str(paths_or_glob), storage_options)
+    elif _storage.is_path(paths_or_glob):
         sources = _expand(_storage.local_path(paths_or_glob))
     elif isinstance(paths_or_glob, Iterable) and not isinstance(paths_or_glob, bytes):
         sources = list(paths_or_glob)
@@ -175,6 +195,8 @@ def open_files(
         raise _arguments.wrong_type("paths_or_glob", "a glob or a list of paths", paths_or_glob)
     if not sources:
         raise InvalidArgumentError("paths_or_glob is empty")
+    if all(map(_storage.is_remote, sources)):
+        return FileSet(_open_urls(sources, _arguments.flag("verify", verify), storage_options))
     try:
         return FileSet(
             open_file(each, verify=verify, storage_options=storage_options) for each in sources
@@ -200,3 +222,31 @@ def _expand(pattern: str) -> list[str]:
     if not paths:
         raise NotFoundError(f"no file matches {pattern}")
     return paths
+
+
+def _expand_url(pattern: str, storage_options: object) -> list[str]:
+    """Lists an object store from the last folder before the first wildcard."""
+    import re
+
+    wildcard = re.search(r"[*?[]", pattern)
+    if wildcard is None or pattern.lower().startswith("http"):
+        return [pattern]
+    folder = pattern[: pattern.rfind("/", 0, wildcard.start()) + 1]
+    names = _native.list_url(_storage.encode_path(folder), _storage.options(storage_options))
+    if pattern[len(folder) :] in names:
+        return [pattern]
+    parts = pattern[len(folder) :].split("/")
+    urls = [folder + name for name in names if _matches(name.split("/"), parts)]
+    if not urls:
+        raise NotFoundError(f"no file matches {pattern}")
+    return urls
+
+
+def _matches(path: list[str], pattern: list[str]) -> bool:
+    from fnmatch import fnmatchcase
+
+    if not path or not pattern:
+        return path == pattern
+    if pattern[0] == "**":
+        return any(_matches(path[skip:], pattern[1:]) for skip in range(len(path) + 1))
+    return fnmatchcase(path[0], pattern[0]) and _matches(path[1:], pattern[1:])

@@ -8,7 +8,7 @@ from _thread import allocate_lock
 from collections.abc import Mapping
 from typing import IO, TYPE_CHECKING, Any, TypeAlias
 
-from wimble import _arguments
+from wimble import _arguments, _native
 from wimble.errors import InvalidArgumentError, StorageError, UnsupportedError
 
 if TYPE_CHECKING:
@@ -20,6 +20,28 @@ StorageOptions: TypeAlias = Mapping[str, str]
 
 def is_path(value: object) -> TypeIs[Path]:
     return isinstance(value, (str, os.PathLike))
+
+
+_REMOTE_SCHEMES = ("s3://", "s3a://", "http://", "https://")
+
+
+def is_remote(uri: object) -> bool:
+    return isinstance(uri, str) and uri[:8].lower().startswith(_REMOTE_SCHEMES)
+
+
+def location(uri: Path) -> str:
+    """Returns the URL of an object store or a web server as it is, and otherwise a local path."""
+    return str(uri) if is_remote(uri) else local_path(uri)
+
+
+def shown(uri: str) -> str:
+    """Returns a path or a URL without its password or its query, which may be secret."""
+    if not is_remote(uri):
+        return uri
+    scheme, _, rest = uri.partition("://")
+    if scheme.lower().startswith("s3"):
+        return f"{scheme}://" if "@" in rest.partition("/")[0] else uri
+    return _native.public_url(encode_path(uri), [])
 
 
 def local_path(location: Path) -> str:
@@ -38,7 +60,7 @@ def _path_of_url(scheme: str, rest: str) -> str:
 
     # The rest of the URL is left out of messages, as it may hold a password.
     if scheme.lower() != "file":
-        raise UnsupportedError(f"{scheme}:// URLs are not supported; use a local path")
+        raise UnsupportedError(f"{scheme}:// URLs are not supported; use a path, s3:// or https://")
     host, slash, path = rest.partition("/")
     if host not in ("", "localhost"):
         raise UnsupportedError("a file:// URL must name no other host")
@@ -49,17 +71,36 @@ def encode_path(path: str) -> bytes:
     try:
         return os.fsencode(path)
     except UnicodeEncodeError:
-        raise InvalidArgumentError(f"{path!r} is not a path") from None
+        what = "the URL" if is_remote(path) else repr(path)
+        raise InvalidArgumentError(f"{what} is not a path") from None
+
+
+def options(storage_options: object) -> list[tuple[bytes, bytes]]:
+    """Returns the options as the engine takes them. No error quotes a value."""
+    if storage_options is None:
+        return []
+    if not isinstance(storage_options, Mapping):
+        raise _arguments.wrong_type("storage_options", "a dict", storage_options)
+    pairs = []
+    for key, value in storage_options.items():
+        if not isinstance(value, str | int):
+            raise InvalidArgumentError(f"storage_options[{key!r}] must be a string")
+        name = _arguments.text("a key of storage_options", key)
+        pairs.append((name, str(value).encode(errors="surrogatepass")))
+    return pairs
 
 
 def refuse_options(storage_options: object) -> None:
-    if storage_options is None:
-        return
-    if not isinstance(storage_options, Mapping):
-        raise _arguments.wrong_type("storage_options", "a dict", storage_options)
-    if storage_options:
-        keys = ", ".join(map(str, storage_options))
+    if pairs := options(storage_options):
+        keys = ", ".join(key.decode() for key, _ in pairs)
         raise InvalidArgumentError(f"storage_options apply only to object stores; got {keys}")
+
+
+def destination(uri: Path, storage_options: object) -> tuple[bytes, list[tuple[bytes, bytes]]]:
+    """Returns where the engine is to write a file."""
+    if not is_remote(uri):
+        refuse_options(storage_options)
+    return encode_path(location(uri)), options(storage_options)
 
 
 def name_of(stream: object) -> str:

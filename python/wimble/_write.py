@@ -33,7 +33,7 @@ def write_file(
     Args:
         data: Anything with `__arrow_c_stream__` or `__arrow_c_array__`, a pandas frame, a dict of
             columns, a list of dicts, or an iterable of record batches.
-        dest: A path, or a binary file object, which is flushed and left open.
+        dest: A path, an s3:// URL, or a binary file object, which is flushed and left open.
         format: By default from the path's suffix, and "vortex" for a file object.
         schema: The types to convert `data` to.
         compact: Trades speed for size.
@@ -42,15 +42,16 @@ def write_file(
         version: The Lance file version: "2.0", "2.1" or "2.2", which is "stable".
         durable: Syncs a path before returning. True by default, unless WIMBLE_DURABLE=0.
         metadata: Bytes to store by key; see `File.metadata`.
-        storage_options: For object stores only.
+        storage_options: Settings for an object store.
         progress: Called now and then with the rows and the bytes written so far.
     """
     from wimble import _data
 
-    _storage.refuse_options(storage_options)
     if _storage.is_path(dest):
-        path = _storage.encode_path(_storage.local_path(dest))
+        uri, store_options = _storage.destination(dest, storage_options)
+        path = _storage.encode_path(_storage.shown(_storage.location(dest)))
     elif hasattr(dest, "write"):
+        _storage.refuse_options(storage_options)
         _storage.check_stream("dest", dest, "writable")
         if durable:
             raise InvalidArgumentError("durable applies only to a path, not to a file object")
@@ -75,7 +76,7 @@ def write_file(
 
     schema, batches = _data.to_batches(data, _arguments.schema(schema))
     if _storage.is_path(dest):
-        _native.write_to_path(schema, batches, options, path, sync)
+        _native.write_to_path(schema, batches, options, uri, store_options, sync)
     else:
         write = functools.partial(_storage.write_all, dest)
         _native.write_to_callback(schema, batches, options, write)

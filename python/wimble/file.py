@@ -113,7 +113,7 @@ class LanceFileReader:
         _refuse(namespace_client=namespace_client, table_id=table_id, session=session)
         self._file = open_file(path, storage_options=storage_options)
         if self._file.format != "lance":
-            raise CorruptError(f"{path}: not a Lance file: it is {self._file.format}")
+            raise CorruptError(f"{self._file._name}: not a Lance file: it is {self._file.format}")
         self._columns = _arguments.column_list(columns)
         self._file.scanner(self._columns)  # Checks the names.
 
@@ -212,12 +212,11 @@ class LanceFileWriter:
         max_page_bytes: int | None = None,
     ) -> None:
         _refuse(namespace_client=namespace_client, table_id=table_id)
-        _storage.refuse_options(storage_options)
         if not _storage.is_path(path):
             raise _arguments.wrong_type("path", "a path", path)
         _arguments.optional_count("data_cache_bytes", data_cache_bytes)
         _arguments.optional_count("max_page_bytes", max_page_bytes)
-        self._path = _storage.encode_path(_storage.local_path(path))
+        self._place = _storage.destination(path, storage_options)
         self._version = _arguments.text("version", "stable" if version is None else version)
         _native.lance_version(self._version)  # Checks it.
         self._lock = threading.Lock()
@@ -267,7 +266,7 @@ class LanceFileWriter:
 
     def _start(self, schema: pa.Schema) -> _native.LanceWriter:
         durable = _config.is_durable(None)
-        self._native = _native.LanceWriter(schema, self._path, self._version, durable)
+        self._native = _native.LanceWriter(schema, *self._place, self._version, durable)
         self._schema = schema
         return self._native
 

@@ -1,9 +1,11 @@
 #include "base/task_queue.h"
 
+#include <algorithm>
 #include <atomic>
 #include <condition_variable>
 #include <exception>
 
+#include "base/interleave.h"
 #include "base/spin.h"
 
 namespace wimble {
@@ -11,6 +13,52 @@ namespace {
 
 constexpr auto kWaitSpin = std::chrono::microseconds(200);
 constexpr auto kPollInterval = std::chrono::milliseconds(20);
+
+// Tasks that wait for the network run side by side, as far as the memory that each may need allows.
+bool HasRoomBeside(size_t running, const Memory& memory) {
+  constexpr uint64_t kTaskAllowance = uint64_t{16} << 20;
+  constexpr uint64_t kMostMemory = uint64_t{2} << 30;
+  return memory.used() + running * kTaskAllowance < std::min(kMostMemory, memory.limit() / 4);
+}
+
+// A ParallelFor on one thread.
+class LoopBacklog final : public Backlog {
+ public:
+  LoopBacklog(const Memory& memory, const StopToken& stop, size_t count,
+              FunctionRef<void(size_t)> body)
+      : memory_(memory), stop_(stop), end_(count), body_(body) {}
+
+  void Run() {
+    while (next_ < end_) {
+      stop_.Poll();
+      Interleave(*this);
+    }
+    if (error_) std::rethrow_exception(error_);
+  }
+
+  bool ShouldStart(size_t running) override {
+    return next_ < end_ && HasRoomBeside(running, memory_);
+  }
+  void RunNext() noexcept override {
+    const size_t index = next_++;
+    try {
+      body_(index);
+    } catch (...) {
+      if (index >= end_) return;
+      end_ = index;
+      error_ = std::current_exception();
+    }
+  }
+  void CheckStop() override { stop_.Poll(); }
+
+ private:
+  const Memory& memory_;
+  const StopToken& stop_;
+  size_t next_ = 0;
+  size_t end_;  // Falls to the lowest index that has failed.
+  FunctionRef<void(size_t)> body_;
+  std::exception_ptr error_;
+};
 
 }  // namespace
 
@@ -27,9 +75,37 @@ struct TaskQueue::Shared {
     return {mutex, std::adopt_lock};
   }
 
-  // Runs the oldest unclaimed task, if there is one, releasing the lock meanwhile.
-  bool RunOne(std::unique_lock<std::mutex>& lock) {
-    if (claimed == slots.size()) return false;
+  // The tasks as one thread takes them. Only the waiter has a token to poll.
+  class Taker final : public Backlog {
+   public:
+    Taker(Shared& shared, const StopToken* stop) : shared_(shared), stop_(stop) {}
+
+    // Each thread takes its share, and the waiter no more once it has something to return.
+    bool ShouldStart(size_t running) override {
+      const auto lock = shared_.Lock();
+      return shared_.has_unclaimed() && running * shared_.threads < shared_.slots.size() &&
+             !(stop_ != nullptr && shared_.slots.front().done) &&
+             HasRoomBeside(running * shared_.threads, shared_.memory);
+    }
+    void RunNext() noexcept override { shared_.RunOne(); }
+    void CheckStop() override {
+      if (stop_ != nullptr) stop_->Poll();
+      if (shared_.clearing) throw CancelledError("the operation was stopped");
+    }
+
+   private:
+    Shared& shared_;
+    const StopToken* stop_;
+  };
+
+  Shared(const Memory& budget, size_t thread_count) : memory(budget), threads(thread_count) {}
+
+  bool has_unclaimed() const { return claimed != slots.size(); }
+
+  // Runs the oldest unclaimed task, if there is one.
+  void RunOne() {
+    auto lock = Lock();
+    if (!has_unclaimed()) return;
     Slot& slot = slots[claimed++];
     lock.unlock();
     try {
@@ -41,16 +117,25 @@ struct TaskQueue::Shared {
     lock = Lock();
     slot.done = true;
     finished.notify_one();
-    return true;
   }
 
   void Drain() {
+    Taker taker(*this, nullptr);
     auto lock = Lock();
-    while (RunOne(lock)) {
+    while (has_unclaimed()) {
+      lock.unlock();
+      try {
+        Interleave(taker);
+      } catch (...) {  // NOLINT(bugprone-empty-catch): the tasks that it ended have it too.
+      }
+      lock = Lock();
     }
     --workers;
   }
 
+  const Memory& memory;  // Alive while there are tasks.
+  const size_t threads;
+  std::atomic<bool> clearing{false};
   const uint64_t fork_generation = ForkGeneration();
   std::mutex mutex;
   std::condition_variable finished;
@@ -63,7 +148,7 @@ TaskQueue::TaskQueue(Context& context, const StopToken& stop, size_t threads)
     : context_(context),
       stop_(stop),
       max_workers_(threads - 1),
-      shared_(std::make_shared<Shared>()) {}
+      shared_(std::make_shared<Shared>(context.memory(), threads)) {}
 
 TaskQueue::~TaskQueue() { Clear(); }
 
@@ -87,7 +172,12 @@ void TaskQueue::AwaitOldest() {
     lock = shared.Lock();
     const Shared::Slot& oldest = shared.slots.front();
     const auto is_done = [&] { return oldest.done.load(); };
-    if (!is_done() && !shared.RunOne(lock)) {
+    if (!is_done() && shared.has_unclaimed()) {
+      lock.unlock();
+      Shared::Taker taker(shared, &stop_);
+      Interleave(taker);
+      lock = shared.Lock();
+    } else if (!is_done()) {
       lock.unlock();
       SpinUntil(kWaitSpin, is_done);
       lock = shared.Lock();
@@ -110,9 +200,11 @@ void TaskQueue::Clear() {
   if (shared.fork_generation != ForkGeneration()) return;  // Its workers stayed in the parent.
   auto lock = shared.Lock();
   while (shared.slots.size() > shared.claimed) shared.slots.pop_back();
+  shared.clearing = true;
   for (const Shared::Slot& slot : shared.slots) {
     shared.finished.wait(lock, [&] { return slot.done.load(); });
   }
+  shared.clearing = false;
   shared.slots.clear();
   shared.claimed = 0;
 }
@@ -125,13 +217,7 @@ void TaskQueue::ThrowIfForked() const {
 
 void ParallelFor(Context& context, const StopToken& stop, size_t threads, size_t count,
                  FunctionRef<void(size_t)> body) {
-  if (threads <= 1 || count <= 1) {
-    for (size_t i = 0; i < count; ++i) {
-      stop.Poll();
-      body(i);
-    }
-    return;
-  }
+  if (threads <= 1 || count <= 1) return LoopBacklog(context.memory(), stop, count, body).Run();
   TaskQueue queue(context, stop, threads);
   for (size_t i = 0; i < count; ++i) queue.Push([&body, i] { body(i); });
   while (queue.size() != 0) queue.AwaitOldest();

@@ -4,6 +4,8 @@
 #include <cctype>
 #include <filesystem>
 
+#include "io/remote/stores.h"
+
 namespace wimble {
 namespace {
 
@@ -43,6 +45,8 @@ std::string Location::Join(std::string_view relative) const {
 Location Locate(std::string_view uri, const StorageOptions& options) {
   const std::string scheme = SchemeOf(uri);
   const std::string_view rest = scheme.empty() ? uri : uri.substr(scheme.size() + 3);
+  if (scheme == "s3" || scheme == "s3a") return remote::LocateInS3(rest, options);
+  if (scheme == "http" || scheme == "https") return remote::LocateOnWeb(scheme, rest, options);
   if (!scheme.empty() && scheme != "file" && scheme != "memory") {
     // The rest of the URL is left out, as it may hold a password.
     throw UnsupportedError("{}:// URLs are not supported", scheme);

@@ -7,6 +7,7 @@ import textwrap
 from pathlib import Path
 
 import pyarrow as pa
+import pytest
 
 import wimble
 
@@ -72,3 +73,9 @@ def run_python(code: str, *arguments: object) -> subprocess.CompletedProcess[str
         text=True,
         timeout=120,
     )
+
+
+def need(condition: object, reason: str) -> None:
+    """Skips the test for want of a tool. CI sets WIMBLE_NEED_ALL, and then it fails instead."""
+    if not condition:
+        (pytest.fail if os.environ.get("WIMBLE_NEED_ALL") else pytest.skip)(reason)

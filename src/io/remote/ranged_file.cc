@@ -1,0 +1,243 @@
+#include "io/remote/ranged_file.h"
+
+#include <algorithm>
+#include <list>
+
+#include "base/interleave.h"
+#include "io/remote/transfer.h"
+
+namespace wimble::remote {
+namespace {
+
+// Holds most files' metadata, and all of a small file.
+constexpr uint64_t kKeptTailSize = uint64_t{128} << 10;
+constexpr uint64_t kKeptHeadSize = 8;
+// One connection to S3 carries about 80 MB/s, so a larger read is spread over several.
+constexpr uint64_t kLargestRequest = uint64_t{8} << 20;
+
+struct ContentRange {
+  ByteRange range;
+  uint64_t file_size;
+};
+
+// "bytes 0-99/1000"
+std::optional<ContentRange> ParseContentRange(const Reply& reply) {
+  std::string_view text = reply.header("content-range");
+  if (!text.starts_with("bytes ")) return std::nullopt;
+  text.remove_prefix(6);
+  const size_t dash = text.find('-');
+  const size_t slash = text.find('/');
+  if (slash == std::string_view::npos || dash > slash) return std::nullopt;
+  const auto first = ParseCount(text.substr(0, dash));
+  const auto last = ParseCount(text.substr(dash + 1, slash - dash - 1));
+  const auto size = ParseCount(text.substr(slash + 1));
+  if (!first || !last || !size || *first > *last || *last >= *size) return std::nullopt;
+  return ContentRange{{*first, *last - *first + 1}, *size};
+}
+
+Request RangeRequest(ByteRange range, std::span<uint8_t> into = {}) {
+  return {.headers = {Format("Range: bytes={}-{}", range.offset, range.end() - 1)}, .into = into};
+}
+
+std::string VersionOf(const Reply& reply) {
+  return std::string(reply.header(reply.header("etag").empty() ? "last-modified" : "etag"));
+}
+
+// A read in flight on this thread. The tasks that take turns there often miss the same entry of the
+// cache together, so those that want bytes within it wait for it rather than ask again.
+struct Flight {
+  struct Passenger {
+    ReadRequest request;
+    bool waiting = true;
+    bool served = false;
+  };
+
+  const InputFile* file;
+  ReadRequest request;
+  std::vector<std::shared_ptr<Passenger>> passengers;
+};
+
+thread_local std::list<Flight> flights;
+
+// One call's part in the flights: those that it leads, and those that it has joined.
+class Boarding {
+ public:
+  Boarding() = default;
+  Boarding(const Boarding&) = delete;
+  Boarding& operator=(const Boarding&) = delete;
+  ~Boarding() {
+    Land(/*arrived=*/false);
+    for (const auto& passenger : joined_) passenger->waiting = false;
+  }
+
+  // Returns whether the caller must send the request itself.
+  bool LeadOrJoin(const InputFile& file, const ReadRequest& request) {
+    for (Flight& flight : flights) {
+      const ReadRequest& led = flight.request;
+      if (flight.file != &file || request.offset < led.offset ||
+          request.offset + request.into.size() > led.offset + led.into.size()) {
+        continue;
+      }
+      flight.passengers.push_back(joined_.emplace_back(std::make_shared<Flight::Passenger>()));
+      joined_.back()->request = request;
+      return false;
+    }
+    led_.emplace_back(flights.end());
+    led_.back() = flights.insert(flights.end(), {&file, request});
+    return true;
+  }
+
+  void Land(bool arrived) {
+    for (const auto flight : std::exchange(led_, {})) {
+      if (flight == flights.end()) continue;
+      for (const auto& passenger : flight->passengers) {
+        if (!std::exchange(passenger->waiting, false) || !arrived) continue;
+        const auto [offset, into] = passenger->request;
+        CopyBytes(into.data(), &flight->request.into[offset - flight->request.offset], into.size());
+        passenger->served = true;
+      }
+      flights.erase(flight);
+    }
+  }
+
+  // Returns the requests whose leaders failed.
+  std::vector<ReadRequest> AwaitJoined() {
+    std::vector<ReadRequest> unserved;
+    for (const auto& passenger : joined_) {
+      while (passenger->waiting) {
+        TakeTurn(Transfer::Pump);
+        CheckWaitStop();
+      }
+      if (!passenger->served) unserved.push_back(passenger->request);
+    }
+    return unserved;
+  }
+
+ private:
+  std::vector<std::list<Flight>::iterator> led_;
+  std::vector<std::shared_ptr<Flight::Passenger>> joined_;
+};
+
+class RangedFile final : public InputFile {
+ public:
+  RangedFile(std::shared_ptr<Server> server, std::string path)
+      : server_(std::move(server)), path_(std::move(path)), name_(server_->NameOf(path_)) {
+    std::vector<Request> requests{{.headers = {Format("Range: bytes=-{}", kKeptTailSize)}}};
+    // Only a Vortex file is marked at its start.
+    if (path_.ends_with(".vortex") || path_.ends_with(".vx")) {
+      requests.push_back(RangeRequest({0, kKeptHeadSize}));
+    }
+    std::vector<Reply> replies = server_->Get(path_, std::move(requests));
+    KeepTail(replies[0]);
+    if (replies.size() > 1 && replies[1].status == 206 && VersionOf(replies[1]) == version_) {
+      head_ = std::move(replies[1].body);
+    }
+  }
+
+  const std::string& name() const override { return name_; }
+  uint64_t size() const override { return size_; }
+  AccessTraits traits() const override { return {.remote = true}; }
+
+  void Read(uint64_t offset, std::span<uint8_t> into) const override {
+    const ReadRequest request{offset, into};
+    ReadMany({&request, 1});
+  }
+
+  void ReadBatch(std::span<const ReadRequest> requests,
+                 const std::function<void(std::exception_ptr)>& done) const override {
+    std::exception_ptr error;
+    try {
+      ReadMany(requests);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    done(error);
+  }
+
+ private:
+  void KeepTail(Reply& reply) {
+    if (reply.status == 416) return;  // No range fits an empty file.
+    if (!reply.ok()) server_->Fail(path_, "open it", reply);
+    version_ = VersionOf(reply);
+    tail_ = std::move(reply.body);
+    size_ = tail_.size();
+    if (reply.status != 206 || tail_.empty()) return;  // The whole file came.
+    const std::optional<ContentRange> sent = ParseContentRange(reply);
+    if (!sent || sent->range.size != tail_.size() || sent->range.end() != sent->file_size) {
+      throw StorageError("{}: the server did not send the range that was asked for", name_);
+    }
+    size_ = sent->file_size;
+  }
+
+  // Fills what it can from the ends that are kept, and returns the rest.
+  ReadRequest ServeFromEnds(ReadRequest request) const {
+    const auto [offset, into] = request;
+    if (!ByteRange{offset, into.size()}.FitsIn(size_)) {
+      throw CorruptError("{}: a read extends past the end of the file", name_);
+    }
+    if (offset + into.size() <= head_.size()) {
+      CopyBytes(into.data(), head_.data() + offset, into.size());
+      return {};
+    }
+    const uint64_t tail_start = size_ - tail_.size();
+    const uint64_t kept_from = std::max(offset, tail_start);
+    if (offset + into.size() <= kept_from) return request;
+    const std::span<uint8_t> kept = into.subspan(kept_from - offset);
+    CopyBytes(kept.data(), tail_.data() + (kept_from - tail_start), kept.size());
+    return {offset, into.first(kept_from - offset)};
+  }
+
+  void ReadMany(std::span<const ReadRequest> requests) const {
+    Boarding boarding;
+    std::vector<ReadRequest> own;
+    for (const ReadRequest& request : requests) {
+      const ReadRequest rest = ServeFromEnds(request);
+      if (!rest.into.empty() && boarding.LeadOrJoin(*this, rest)) own.push_back(rest);
+    }
+    Fetch(own);
+    boarding.Land(/*arrived=*/true);
+    Fetch(boarding.AwaitJoined());
+  }
+
+  void Fetch(std::span<const ReadRequest> reads) const {
+    std::vector<ByteRange> ranges;
+    std::vector<Request> requests;
+    for (const auto& [offset, into] : reads) {
+      const uint64_t step = CeilDiv(into.size(), CeilDiv(into.size(), kLargestRequest));
+      for (uint64_t at = 0; at < into.size(); at += step) {
+        const std::span<uint8_t> part = into.subspan(at, std::min(step, into.size() - at));
+        requests.push_back(RangeRequest(ranges.emplace_back(offset + at, part.size()), part));
+      }
+    }
+    if (requests.empty()) return;
+    const std::vector<Reply> replies = server_->Get(path_, std::move(requests));
+    for (size_t i = 0; i < replies.size(); ++i) CheckReply(replies[i], ranges[i]);
+  }
+
+  void CheckReply(const Reply& reply, ByteRange asked) const {
+    if (!reply.ok() && reply.status != 416) server_->Fail(path_, "read it", reply);
+    const std::optional<ContentRange> sent = ParseContentRange(reply);
+    if (reply.status == 416 || VersionOf(reply) != version_ || (sent && sent->file_size != size_)) {
+      throw ConflictError("{}: the file has been replaced since it was opened", name_);
+    }
+    if (!sent || sent->range.offset != asked.offset || reply.received != asked.size) {
+      throw StorageError("{}: the server did not send the range that was asked for", name_);
+    }
+  }
+
+  std::shared_ptr<Server> server_;
+  std::string path_;
+  std::string name_;
+  uint64_t size_ = 0;
+  std::string version_;
+  std::string head_;
+  std::string tail_;
+};
+
+}  // namespace
+
+std::shared_ptr<InputFile> OpenRanged(std::shared_ptr<Server> server, std::string path) {
+  return std::make_shared<RangedFile>(std::move(server), std::move(path));
+}
+
+}  // namespace wimble::remote
