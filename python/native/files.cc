@@ -100,9 +100,10 @@ void Write(nb::handle schema, nb::handle batches, const WriteOptions& options,
 
 void WriteToPath(nb::handle schema, const nb::iterator& batches, const WriteOptions& options,
                  const nb::bytes& uri, nb::handle storage_options, bool durable) {
-  Write(schema, batches, options, [&, name = CopyOf(uri), own = OptionsFromPython(storage_options)] {
-    return CreateAt(name, own, durable);
-  });
+  Write(schema, batches, options,
+        [&, name = CopyOf(uri), own = OptionsFromPython(storage_options)] {
+          return CreateAt(name, own, durable);
+        });
 }
 
 void WriteToCallback(nb::handle schema, const nb::iterator& batches, const WriteOptions& options,

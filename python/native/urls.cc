@@ -11,20 +11,22 @@ namespace wimble::python {
 namespace {
 
 // The files of one bucket share a store, and so its credentials.
-std::vector<Location> LocateAll(const std::vector<std::string>& urls, const StorageOptions& options) {
+std::vector<Location> LocateAll(const std::vector<std::string>& urls,
+                                const StorageOptions& options) {
   std::vector<Location> places;
   for (const std::string& url : urls) {
-    const bool same_bucket = !places.empty() && url.starts_with("s3://") &&
-                             url.starts_with(places.back().origin);
-    places.push_back(same_bucket ? Location{places.back().store,
-                                            url.substr(places.back().origin.size()),
-                                            places.back().origin}
-                                 : Locate(url, options));
+    const bool same_bucket =
+        !places.empty() && url.starts_with("s3://") && url.starts_with(places.back().origin);
+    places.push_back(same_bucket
+                         ? Location{places.back().store, url.substr(places.back().origin.size()),
+                                    places.back().origin}
+                         : Locate(url, options));
   }
   return places;
 }
 
-std::vector<FileHandle> OpenUrls(const std::vector<nb::bytes>& urls, nb::handle pairs, bool verify) {
+std::vector<FileHandle> OpenUrls(const std::vector<nb::bytes>& urls, nb::handle pairs,
+                                 bool verify) {
   std::vector<std::string> texts;
   texts.reserve(urls.size());
   for (const nb::bytes& url : urls) texts.push_back(CopyOf(url));
@@ -58,13 +60,15 @@ nb::list ListUrl(const nb::bytes& url, nb::handle options) {
 class UrlInput {
  public:
   UrlInput(const nb::bytes& url, nb::handle options)
-      : input_(WithoutGil([place = LocateUrl(url, options)] { return place.store->Open(place.path); })) {}
+      : input_(WithoutGil(
+            [place = LocateUrl(url, options)] { return place.store->Open(place.path); })) {}
 
   uint64_t size() const { return input_->size(); }
 
   nb::bytes Read(uint64_t offset, uint64_t size) const {
     offset = std::min(offset, input_->size());
-    const Buffer bytes = Context::Default()->memory().Allocate(std::min(size, input_->size() - offset));
+    const Buffer bytes =
+        Context::Default()->memory().Allocate(std::min(size, input_->size() - offset));
     WithoutGil([&] { input_->Read(offset, {bytes.Mutable(), bytes.size()}); });
     return nb::bytes(bytes.data(), bytes.size());
   }

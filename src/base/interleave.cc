@@ -109,8 +109,8 @@ void Resume(Weave& weave, Strand& strand) {
 
 // Returns false if it is not the time, or the system has no stack to give.
 bool StartStrand(Weave& weave, TurnScope& scope) {
-  if (scope.backlog == nullptr || scope.interruption ||
-      weave.strands.size() == kMaxStrands || !scope.backlog->ShouldStart(scope.running)) {
+  if (scope.backlog == nullptr || scope.interruption || weave.strands.size() == kMaxStrands ||
+      !scope.backlog->ShouldStart(scope.running)) {
     return false;
   }
   auto strand = std::make_unique<Strand>();

@@ -15,13 +15,19 @@ constexpr uint64_t kMinPieceRows = 1024;
 // Smaller batches than these cost more to hand over than the cache saves.
 constexpr uint64_t kCachedPieceSize = uint64_t{4} << 20;
 constexpr uint64_t kMinCachedPieceRows = 8192;
+// From afar, many pieces wait for their bytes at once. A stream's add up to about this size.
+constexpr uint64_t kRemoteWindow = 128;
+constexpr uint64_t kRemoteReadAhead = uint64_t{256} << 20;
 
 // Enough pieces in flight that no worker idles while the consumer runs one. Those of a plain stream
 // are fewer, to stay in the cache.
 size_t WindowFor(const ScanPlan& plan, const RunOptions& run, ScanStream::Yield yield) {
   const size_t threads = plan.ThreadsOf(run);
   const bool is_plain_stream = yield == ScanStream::Yield::kRowsToPass && plan.filter() == nullptr;
-  return threads == 1 ? 1 : threads * (is_plain_stream ? 2 : 4);
+  const size_t nearby = threads == 1 ? 1 : threads * (is_plain_stream ? 2 : 4);
+  if (!plan.traits().remote || plan.traits().caller_thread_only) return nearby;
+  const uint64_t affordable = plan.context().memory().limit() / kLargePieceSize;
+  return std::max(nearby, std::min(kRemoteWindow, affordable));
 }
 
 // Until a batch has been seen.
@@ -108,7 +114,13 @@ std::optional<ScanStream::Piece> ScanStream::NextPiece() {
 }
 
 void ScanStream::Admit() {
-  while (in_flight_.size() < window_) {
+  const auto is_far_ahead = [&] {
+    if (yield_ != Yield::kRowsToPass || !plan_->traits().remote) return false;
+    uint64_t rows = 0;
+    for (const Piece& piece : in_flight_) rows += piece.rows.size();
+    return rows > kRemoteReadAhead / row_size_;
+  };
+  while (in_flight_.size() < window_ && !is_far_ahead()) {
     const std::optional<Piece> piece = NextPiece();
     if (!piece) break;
     in_flight_.push_back(*piece);

@@ -33,7 +33,9 @@ class Call:
 
 
 def s3_error(status: int, code: str, message: str = "") -> Answer:
-    return Answer(status, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode())
+    return Answer(
+        status, f"<Error><Code>{code}</Code><Message>{message}</Message></Error>".encode()
+    )
 
 
 class FaultyProxy(ThreadingHTTPServer):
@@ -74,9 +76,7 @@ class _Handler(BaseHTTPRequestHandler):
     def _handle(self) -> None:
         proxy = self.server
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        call = Call(
-            self.command, self.path, self.headers, body, self._ask, proxy.rounds + 1
-        )
+        call = Call(self.command, self.path, self.headers, body, self._ask, proxy.rounds + 1)
         proxy.calls.append(call)
         time.sleep(proxy.delay)
         answer = proxy.rule(call)

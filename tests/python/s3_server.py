@@ -28,7 +28,9 @@ def options_for(endpoint: str, **more: str) -> dict[str, str]:
 
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        sockets = [
+            stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)
+        ]
         return [each.getsockname()[1] for each in sockets]
 
 
@@ -51,6 +53,11 @@ class S3Server:
         ports = dict(zip(names, free_ports(len(names)), strict=True))
         self.port = ports["s3.port"]
         self.endpoint = f"http://127.0.0.1:{self.port}"
+        self._sockets = [  # It has no option to put these elsewhere.
+            Path(f"/tmp/seaweedfs-{name.partition('.')[0]}-grpc-{port}.sock")
+            for name, port in ports.items()
+            if name.endswith("grpc")
+        ]
         self._log = folder / "server.log"
         arguments = [
             *("-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"),
@@ -63,7 +70,8 @@ class S3Server:
             self._process = subprocess.Popen(
                 [WEED, f"-logdir={folder}", "server", *arguments],
                 cwd=folder,
-                env={"HOME": str(folder)},
+                # A second volume would be made only after 15 seconds.
+                env={"HOME": str(folder), "WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"},
                 stdout=log,
                 stderr=log,
             )
@@ -82,6 +90,8 @@ class S3Server:
     def close(self) -> None:
         self._process.kill()
         self._process.wait()
+        for path in self._sockets:
+            path.unlink(missing_ok=True)
 
     def _await(self, port: int, method: str, target: str, body: bytes | None = None) -> None:
         deadline = time.monotonic() + 120

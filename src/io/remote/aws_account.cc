@@ -42,14 +42,18 @@ std::optional<AwsCredentials> Gather(std::string_view source, const MaybeText& k
                                      const MaybeText& secret, const MaybeText& token) {
   if (!key_id && !secret) return std::nullopt;
   if (!key_id || !secret) {
-    throw InvalidArgumentError("{} must give both an access key ID and a secret access key", source);
+    throw InvalidArgumentError("{} must give both an access key ID and a secret access key",
+                               source);
   }
   CheckOneLine(Format("a credential in {}", source), *key_id + *secret + token.value_or(""));
   return AwsCredentials{*key_id, *secret, token.value_or("")};
 }
 
 std::string AskInstance(const Request& request) {
-  const HttpSettings settings{.connect_timeout = Milliseconds(1000), .timeout = Milliseconds(2000), .retries = 2, .proxy = ""};
+  const HttpSettings settings{.connect_timeout = Milliseconds(1000),
+                              .timeout = Milliseconds(2000),
+                              .retries = 2,
+                              .proxy = ""};
   Reply reply = std::move(Exchange(settings, {&request, 1})[0]);
   if (!reply.ok()) throw StorageError("cannot read the instance's metadata: {}", reply.Describe());
   return std::move(reply.body);
@@ -83,9 +87,9 @@ std::pair<AwsCredentials, Clock::time_point> FetchFromInstance(const std::string
 AwsAccount::AwsAccount(OptionReader& options) : anonymous_(options.Flag({"skip_signature"})) {
   const bool profile_given = options.Given({"profile"}).has_value();
   LoadProfile(options.Text({"profile", "default_profile"}));
-  credentials_ = Gather("storage_options", options.Given({"access_key_id"}),
-                        options.Given({"secret_access_key"}),
-                        options.Given({"session_token", "token"}));
+  credentials_ =
+      Gather("storage_options", options.Given({"access_key_id"}),
+             options.Given({"secret_access_key"}), options.Given({"session_token", "token"}));
   if (!credentials_ && !profile_given) {
     credentials_ = Gather("the environment", Variable("AWS_ACCESS_KEY_ID"),
                           Variable("AWS_SECRET_ACCESS_KEY"), Variable("AWS_SESSION_TOKEN"));
@@ -131,7 +135,8 @@ void AwsAccount::ThrowNoCredentials() const {
         key);
   }
   throw InvalidArgumentError(
-      "found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, or "
+      "found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, "
+      "or "
       "the storage option skip_signature for a public bucket, or instance_metadata on EC2");
 }
 

@@ -34,7 +34,10 @@ class Batch {
  public:
   Batch(const HttpSettings& settings, std::span<const Request> requests,
         bool (*is_passing)(const Request&, const Reply&))
-      : settings_(settings), requests_(requests), is_passing_(is_passing), replies_(requests.size()) {
+      : settings_(settings),
+        requests_(requests),
+        is_passing_(is_passing),
+        replies_(requests.size()) {
     for (size_t i = 0; i < requests.size(); ++i) waiting_.push_back({i});
   }
 

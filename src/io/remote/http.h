@@ -47,8 +47,8 @@ struct Request {
 };
 
 struct Reply {
-  int status = 0;       // 0 if no whole reply came.
-  std::string failure;  // Why none did.
+  int status = 0;                                           // 0 if no whole reply came.
+  std::string failure;                                      // Why none did.
   std::map<std::string, std::string, std::less<>> headers;  // By lower-case name.
   std::string body;
   uint64_t received = 0;  // The bytes that went to Request::into.

@@ -12,14 +12,10 @@ namespace {
 using namespace std::string_view_literals;
 
 // They tune the originals' client, and change no result.
-constexpr std::array kTuningHints{"download_retry_count"sv,
-                                  "http1_only"sv,
-                                  "http2_keep_alive_interval"sv,
-                                  "http2_keep_alive_timeout"sv,
-                                  "http2_keep_alive_while_idle"sv,
-                                  "pool_idle_timeout"sv,
-                                  "pool_max_idle_per_host"sv,
-                                  "unsigned_payload"sv};
+constexpr std::array kTuningHints{"download_retry_count"sv,        "http1_only"sv,
+                                  "http2_keep_alive_interval"sv,   "http2_keep_alive_timeout"sv,
+                                  "http2_keep_alive_while_idle"sv, "pool_idle_timeout"sv,
+                                  "pool_max_idle_per_host"sv,      "unsigned_payload"sv};
 constexpr std::array kUnsupportedOptions{"checksum_algorithm"sv,
                                          "container_credentials_full_uri"sv,
                                          "container_credentials_relative_uri"sv,
@@ -125,10 +121,12 @@ void OptionReader::CheckAllRead() const {
 
 HttpSettings ReadHttpSettings(OptionReader& options) {
   HttpSettings settings;
-  settings.connect_timeout = options.Duration({"connect_timeout"}).value_or(settings.connect_timeout);
+  settings.connect_timeout =
+      options.Duration({"connect_timeout"}).value_or(settings.connect_timeout);
   settings.timeout = options.Duration({"timeout", "request_timeout"});
   settings.retries = options.Count({"client_max_retries"}).value_or(settings.retries);
-  settings.retry_timeout = options.Duration({"client_retry_timeout"}).value_or(settings.retry_timeout);
+  settings.retry_timeout =
+      options.Duration({"client_retry_timeout"}).value_or(settings.retry_timeout);
   settings.check_certificates = !options.Flag({"allow_invalid_certificates"});
   settings.ca_file = options.Text({"ca_bundle"}).value_or(Variable("SSL_CERT_FILE").value_or(""));
   settings.user_agent = options.Text({"user_agent"}).value_or(settings.user_agent);

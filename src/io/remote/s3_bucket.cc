@@ -93,7 +93,8 @@ std::string S3Bucket::UrlOf(const S3Request& request, const std::string& region)
     const std::string host =
         Format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
     // AWS's certificate covers only a name that is one label.
-    const bool fits_host = name_.find_first_of("._") == std::string::npos && LowerCase(name_) == name_;
+    const bool fits_host =
+        name_.find_first_of("._") == std::string::npos && LowerCase(name_) == name_;
     url = fits_host ? Format("https://{}.{}", name_, host) : Format("https://{}/{}", host, name_);
   }
   url += '/' + EncodeUrlPart(request.key, "/");
@@ -152,7 +153,9 @@ XmlElement S3Bucket::Expect(const Reply& reply, std::string_view root, const std
   return *std::move(document);
 }
 
-std::string S3Bucket::NameOf(const std::string& key) const { return Format("s3://{}/{}", name_, key); }
+std::string S3Bucket::NameOf(const std::string& key) const {
+  return Format("s3://{}/{}", name_, key);
+}
 
 std::vector<Reply> S3Bucket::Get(const std::string& key, std::vector<Request> requests) {
   std::vector<S3Request> reads;

@@ -84,8 +84,8 @@ class S3Upload final : public OutputFile {
       // It is not stopped, since an upload whose ID never came could not be dropped.
       const Reply reply =
           bucket_->Send({"POST", key_, {{"uploads", ""}}, ObjectHeaders()}, Patience::kToTheEnd);
-      upload_id_ =
-          bucket_->Expect(reply, "InitiateMultipartUploadResult", key_, "create it").TextOf("UploadId");
+      upload_id_ = bucket_->Expect(reply, "InitiateMultipartUploadResult", key_, "create it")
+                       .TextOf("UploadId");
     }
     std::vector<S3Request> requests;
     for (const std::string& part : parts_) {

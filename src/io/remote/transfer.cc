@@ -53,7 +53,8 @@ class Connections {
     in_flight = 0;
     multi_ = LoadCurl().multi_init();
     if (multi_ == nullptr) throw LimitError("libcurl has no memory or no descriptors left");
-    LoadCurl().multi_setopt(multi_, CURLMOPT_MAXCONNECTS, static_cast<Long>(ConnectionsPerThread()));
+    LoadCurl().multi_setopt(multi_, CURLMOPT_MAXCONNECTS,
+                            static_cast<Long>(ConnectionsPerThread()));
   }
 
   CURLM* multi_ = nullptr;
@@ -190,13 +191,14 @@ void Transfer::SetRequest() {
     Set(CURLOPT_UPLOAD_BUFFERSIZE, kTransferBufferSize);
     Set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(request_.body.size()));
     Set(CURLOPT_READDATA, this);
-    Set(CURLOPT_READFUNCTION, +[](char* into, size_t /*one*/, size_t size, void* context) {
-      Transfer& self = *static_cast<Transfer*>(context);
-      size = std::min(size, self.request_.body.size() - self.sent_);
-      CopyBytes(into, self.request_.body.data() + self.sent_, size);
-      self.sent_ += size;
-      return size;
-    });
+    Set(
+        CURLOPT_READFUNCTION, +[](char* into, size_t /*one*/, size_t size, void* context) {
+          Transfer& self = *static_cast<Transfer*>(context);
+          size = std::min(size, self.request_.body.size() - self.sent_);
+          CopyBytes(into, self.request_.body.data() + self.sent_, size);
+          self.sent_ += size;
+          return size;
+        });
   }
   if (const std::optional<Signer>& signer = request_.signer) {
     Append(headers_, "x-amz-content-sha256: UNSIGNED-PAYLOAD");
@@ -207,22 +209,24 @@ void Transfer::SetRequest() {
   Set(CURLOPT_HTTPHEADER, headers_.get());
   // No exception may pass through libcurl; a short count fails the transfer instead.
   Set(CURLOPT_HEADERDATA, this);
-  Set(CURLOPT_HEADERFUNCTION, +[](char* line, size_t /*one*/, size_t size, void* self) -> size_t {
-    try {
-      static_cast<Transfer*>(self)->TakeHeader({line, size});
-      return size;
-    } catch (const std::bad_alloc&) {
-      return 0;
-    }
-  });
+  Set(
+      CURLOPT_HEADERFUNCTION, +[](char* line, size_t /*one*/, size_t size, void* self) -> size_t {
+        try {
+          static_cast<Transfer*>(self)->TakeHeader({line, size});
+          return size;
+        } catch (const std::bad_alloc&) {
+          return 0;
+        }
+      });
   Set(CURLOPT_WRITEDATA, this);
-  Set(CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t /*one*/, size_t size, void* self) -> size_t {
-    try {
-      return static_cast<Transfer*>(self)->TakeBody({bytes, size}) ? size : 0;
-    } catch (const std::bad_alloc&) {
-      return 0;
-    }
-  });
+  Set(
+      CURLOPT_WRITEFUNCTION, +[](char* bytes, size_t /*one*/, size_t size, void* self) -> size_t {
+        try {
+          return static_cast<Transfer*>(self)->TakeBody({bytes, size}) ? size : 0;
+        } catch (const std::bad_alloc&) {
+          return 0;
+        }
+      });
 }
 
 void Transfer::TakeHeader(std::string_view line) {

@@ -62,7 +62,8 @@ class WebStore final : public Store, public Server, public std::enable_shared_fr
 
 }  // namespace
 
-Location LocateOnWeb(std::string_view scheme, std::string_view rest, const StorageOptions& options) {
+Location LocateOnWeb(std::string_view scheme, std::string_view rest,
+                     const StorageOptions& options) {
   CheckOneLine("the URL", rest);
   rest = rest.substr(0, rest.find('#'));
   const size_t query_start = std::min(rest.size(), rest.find('?'));

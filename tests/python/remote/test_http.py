@@ -63,7 +63,10 @@ class TestWeb:
 
     def test_redirects_and_servers_without_ranges(self, mock, trips_path):
         moved = Answer(302, b"moved", {"Location": "/new"})
-        for rule in (serving(trips_path.read_bytes()), lambda _: Answer(200, trips_path.read_bytes())):
+        for rule in (
+            serving(trips_path.read_bytes()),
+            lambda _: Answer(200, trips_path.read_bytes()),
+        ):
             mock.rule = lambda call, rule=rule: rule(call) if call.target == "/new" else moved
             assert_same_rows(wimble.open_file(f"{mock.endpoint}/old").to_table(), trips.table())
 
@@ -99,7 +102,10 @@ class TestWeb:
         try:
             with pytest.raises(wimble.StorageError, match="certificate"):
                 wimble.open_file(f"{secure.endpoint}/a")
-            for options in ({"ca_bundle": str(certificate)}, {"allow_invalid_certificates": "true"}):
+            for options in (
+                {"ca_bundle": str(certificate)},
+                {"allow_invalid_certificates": "true"},
+            ):
                 assert len(wimble.open_file(f"{secure.endpoint}/a", storage_options=options)) == 3
         finally:
             secure.close()
@@ -151,7 +157,10 @@ class TestAccounts:
         expiry = datetime.datetime.now(datetime.UTC) + datetime.timedelta(hours=1)
         keys = {"AccessKeyId": "E", "SecretAccessKey": "e", "Token": "t"}
         roles = "/latest/meta-data/iam/security-credentials/"
-        pages = {roles: "role\n", f"{roles}role": json.dumps(keys | {"Expiration": expiry.isoformat()})}
+        pages = {
+            roles: "role\n",
+            f"{roles}role": json.dumps(keys | {"Expiration": expiry.isoformat()}),
+        }
 
         def rule(call):
             if (call.method, call.target) == ("PUT", "/latest/api/token"):
