@@ -28,11 +28,15 @@ from wimble.errors import (
 if TYPE_CHECKING:
     from wimble._table.pieces import FragmentMetadata as FragmentMetadata
     from wimble.dataset import LanceDataset as LanceDataset
+    from wimble.dataset import LanceScanner as LanceScanner
+    from wimble.fragment import LanceFragment as LanceFragment
 
 # Tables need pyarrow's dataset module, which is slow to import, so they load on first use.
 _MODULE_OF = {
     "FragmentMetadata": "_table.pieces",
     "LanceDataset": "dataset",
+    "LanceFragment": "fragment",
+    "LanceScanner": "dataset",
 }
 
 __all__ = [

@@ -29,7 +29,7 @@ from wimble._views import without_views
 from wimble.errors import UnsupportedError, _ArgumentTypeError, _RowIndexError
 
 # Arguments of pyarrow's scans that only tune its own machinery.
-_HINTS = {
+SCAN_HINTS = {
     "batch_readahead",
     "cache_metadata",
     "fragment_readahead",
@@ -105,7 +105,7 @@ class _Part:
         use_threads: bool = True,
         **hints: object,
     ) -> SplitScanner:
-        if unknown := hints.keys() - _HINTS:
+        if unknown := hints.keys() - SCAN_HINTS:
             raise _ArgumentTypeError(f"a scan has no argument {unknown.pop()!r}")
         options = {
             "columns": _arguments.column_list(columns),
@@ -165,48 +165,20 @@ class SplitFragment(_Part):
         return self.scanner(*arguments, **options).to_batches()
 
 
-class SplitDataset(_Part, ds.UnionDataset):  # type: ignore[misc]
-    """A dataset with one fragment for each split."""
+class ForeignDataset(ds.UnionDataset):  # type: ignore[misc]
+    """Overrides the members that do not scan. A subclass overrides the others."""
 
-    def __init__(self, owner: Scannable, filters: tuple[Filter, ...] = ()) -> None:
-        self._owner = owner
-        self._filters = filters
-        # One string view anywhere in a schema turns off all of DuckDB's filter pushdown.
-        self._schema = without_views(owner.schema)
-        super().__init__(self._schema, [_refusing_dataset(self._schema)])
+    def _stand_on_nothing(self) -> None:
+        """Gives it the native dataset that it must have."""
+        nothing = _refusing_dataset()
+        ds.UnionDataset.__init__(self, nothing.schema, [nothing])
 
     @property
-    def schema(self) -> pa.Schema:
-        return self._schema
-
-    def scanner(self, *arguments: Any, **options: Any) -> SplitScanner:
-        return self._scanner(*arguments, **options)
-
-    def to_table(self, *arguments: Any, **options: Any) -> pa.Table:
-        return self._scanner(*arguments, **options).to_table()
-
-    def to_batches(self, *arguments: Any, **options: Any) -> Iterator[pa.RecordBatch]:
-        return self._scanner(*arguments, **options).to_batches()
-
-    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._scanner().__arrow_c_stream__(requested_schema)
-
-    def get_fragments(self, filter: Filter | None = None) -> Iterator[SplitFragment]:
-        """Returns every split: one that `filter` rules out is pruned when it is scanned."""
-        # DataFusion spells its SQL as pyarrow expressions word for word. Read as pyarrow reads
-        # them, NOT IN would keep nulls and > would lose NaNs. Nothing else tells its filters apart.
-        sql_rules = _is_datafusion(sys._getframe().f_back)
-        # It also cannot plan a scan of no partitions.
-        return (SplitFragment(self, split, sql_rules) for split in self._owner.splits() or [(0, 0)])
-
-    _get_fragments = get_fragments
-
-    def filter(self, expression: Filter) -> SplitDataset:
-        _arguments.expression("expression", expression)
-        return SplitDataset(self._owner, (*self._filters, expression))
+    def partition_expression(self) -> pc.Expression:
+        return pc.scalar(True)
 
     def replace_schema(self, schema: pa.Schema) -> SplitDataset:
-        if schema != self._schema:
+        if schema != self.schema:
             raise UnsupportedError("the schema cannot be replaced; pass columns= to a scan instead")
         return self
 
@@ -228,26 +200,72 @@ class SplitDataset(_Part, ds.UnionDataset):  # type: ignore[misc]
     _scanner_options = _with_filter_attached = _refuse
     _scan_options = children = property(_refuse)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return SplitDataset, (self._owner, self._filters)
-
     def __setstate__(self, state: object) -> NoReturn:
         raise UnsupportedError("a dataset cannot be changed")
 
     __setstate_cython__ = __setstate__
 
 
+class SplitDataset(_Part, ForeignDataset):
+    """A dataset with one fragment for each split."""
+
+    def __init__(self, owner: Scannable, filters: tuple[Filter, ...] = ()) -> None:
+        self._owner = owner
+        self._filters = filters
+        # One string view anywhere in a schema turns off all of DuckDB's filter pushdown.
+        self._schema = without_views(owner.schema)
+        self._stand_on_nothing()
+
+    @property
+    def schema(self) -> pa.Schema:
+        return self._schema
+
+    def scanner(self, *arguments: Any, **options: Any) -> SplitScanner:
+        return self._scanner(*arguments, **options)
+
+    def to_table(self, *arguments: Any, **options: Any) -> pa.Table:
+        return self._scanner(*arguments, **options).to_table()
+
+    def to_batches(self, *arguments: Any, **options: Any) -> Iterator[pa.RecordBatch]:
+        return self._scanner(*arguments, **options).to_batches()
+
+    def __arrow_c_stream__(self, requested_schema: object = None) -> object:
+        return self._scanner().__arrow_c_stream__(requested_schema)
+
+    def get_fragments(self, filter: Filter | None = None) -> Iterator[SplitFragment]:
+        """Returns every split: one that `filter` rules out is pruned when it is scanned."""
+        return iter(self.splits(is_datafusion(sys._getframe().f_back)))
+
+    _get_fragments = get_fragments
+
+    def splits(self, sql_rules: bool) -> list[SplitFragment]:
+        # DataFusion cannot plan a scan of no partitions.
+        return [SplitFragment(self, split, sql_rules) for split in self._owner.splits() or [(0, 0)]]
+
+    def filter(self, expression: Filter) -> SplitDataset:
+        _arguments.expression("expression", expression)
+        return SplitDataset(self._owner, (*self._filters, expression))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SplitDataset, (self._owner, self._filters)
+
+
 def _in_memory(dataset: Any) -> Any:
-    return ds.dataset(dataset.to_table()) if isinstance(dataset, SplitDataset) else dataset
+    return ds.dataset(dataset.to_table()) if isinstance(dataset, ForeignDataset) else dataset
 
 
-def _refusing_dataset(schema: pa.Schema) -> ds.Dataset:
+@functools.cache
+def _refusing_dataset() -> ds.Dataset:
     """A native dataset of one file that is not there, so that scanning it raises."""
     name = "pyarrow cannot scan a Wimble dataset by itself; use scanner().to_reader()"
     nowhere = fs.SubTreeFileSystem(os.devnull, fs.LocalFileSystem())
-    return ds.FileSystemDataset.from_paths([name], schema, ds.IpcFileFormat(), nowhere)
+    return ds.FileSystemDataset.from_paths([name], pa.schema([]), ds.IpcFileFormat(), nowhere)
 
 
-def _is_datafusion(caller: FrameType | None) -> bool:
-    """It calls from its own module, or from threads that run no Python code."""
+def is_datafusion(caller: FrameType | None) -> bool:
+    """It calls from its own module, or from threads that run no Python code.
+
+    DataFusion spells its SQL as pyarrow expressions word for word. Read as pyarrow reads them, NOT
+    IN would keep nulls and > would lose NaNs. Nothing else tells its filters apart.
+    """
     return caller is None or caller.f_globals.get("__name__", "").startswith("datafusion.")

@@ -4,6 +4,7 @@ from typing import Self, TypeAlias
 import pyarrow as pa
 
 from wimble._stubs.pieces import *  # noqa: F403
+from wimble._stubs.reading import *  # noqa: F403
 from wimble._stubs.versions import *  # noqa: F403
 
 _Bounds: TypeAlias = tuple[int, int]

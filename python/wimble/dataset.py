@@ -11,16 +11,22 @@ from typing import Any
 from wimble import _storage
 from wimble._table.handle import line_at, refuse
 from wimble._table.history import Branches, History, Reference, Tags, open_as_of, open_reference
+from wimble._table.reading import Reading
+from wimble._table.scanner import ColumnOrdering, LanceScanner, ScannerBuilder
 
 __all__ = [
     "Branches",
+    "ColumnOrdering",
     "LanceDataset",
+    "LanceScanner",
+    "ScannerBuilder",
     "Tags",
 ]
 
 
 class LanceDataset(
     History,
+    Reading,
 ):
     """One version of a table. A change through this handle moves it to the version made.
 

@@ -7,20 +7,28 @@ namespace {
 
 class Explainer {
  public:
-  Explainer(const ScanPlan& plan, RowRange range, const ScanCounts* counts)
-      : plan_(plan), range_(range), counts_(counts) {
-    for (size_t i = plan.FragmentAt(range.begin);
-         i < plan.fragment_count() && plan.fragment_rows(i).begin < range.end; ++i) {
-      const RowRange rows = plan.fragment_rows(i);
-      const FragmentPlan& fragment = *fragments_.emplace_back(&plan.fragment(i));
-      candidate_rows_ += fragment.candidates.CountWithin(
-          {std::max(range.begin, rows.begin) - rows.begin, range.end - rows.begin});
-      statistics_bytes_ += fragment.statistics_bytes;
+  Explainer(const ScanPlan& plan, const RunOptions& run, const ScanCounts* counts)
+      : plan_(plan),
+        range_(plan.RangeOf(run)),
+        counts_(counts),
+        zones_(plan.filter() == nullptr ? 0 : plan.filter()->term_count()) {
+    for (auto i = plan.NextFragment(plan.FragmentAt(range_.begin), range_); i;
+         i = plan.NextFragment(*i + 1, range_)) {
+      ++fragment_count_;
+      if (plan.filter() == nullptr) continue;
+      if (run.stop) run.stop->Poll();
+      const FragmentPlanPtr fragment = plan.fragment(*i);
+      candidate_rows_ += fragment->candidates.CountWithin(plan.RowsWithin(*i, range_));
+      statistics_bytes_ += fragment->statistics_bytes;
+      for (size_t term = 0; term < zones_.size(); ++term) {
+        zones_[term].count += fragment->verdicts[term].zones;
+        zones_[term].pruned += fragment->verdicts[term].zones_pruned;
+      }
     }
   }
 
   std::string Explain() {
-    Line(0, Format("Scan: rows={}..{} fragments={}", range_.begin, range_.end, fragments_.size()));
+    Line(0, Format("Scan: rows={}..{} fragments={}", range_.begin, range_.end, fragment_count_));
     const Projection& projection = plan_.projection();
     std::string columns;
     for (size_t i = 0; const Field& field : projection.schema().type->children) {
@@ -45,6 +53,11 @@ class Explainer {
   }
 
  private:
+  struct ZoneCounts {
+    uint64_t count = 0;
+    uint64_t pruned = 0;
+  };
+
   void ExplainTerm(const Term& term, size_t depth) {
     const Condition& condition = *term.condition;
     std::string line = condition.text;
@@ -52,12 +65,7 @@ class Explainer {
     if (condition.kind == Condition::Kind::kOr) line = term.terms.empty() ? "FALSE" : "OR";
     std::string facts;
     if (condition.kind == Condition::Kind::kPredicate) {
-      uint64_t zones = 0;
-      uint64_t pruned = 0;
-      for (const FragmentPlan* fragment : fragments_) {
-        zones += fragment->verdicts[term.number].zones;
-        pruned += fragment->verdicts[term.number].zones_pruned;
-      }
+      const auto [zones, pruned] = zones_[term.number];
       facts = Format(" zones={} zones_pruned={}", zones, pruned);
     }
     if (counts_ != nullptr && !term.inputs.empty()) {
@@ -84,7 +92,8 @@ class Explainer {
   const ScanPlan& plan_;
   RowRange range_;
   const ScanCounts* counts_;
-  std::vector<const FragmentPlan*> fragments_;
+  std::vector<ZoneCounts> zones_;  // By term.
+  size_t fragment_count_ = 0;
   uint64_t candidate_rows_ = 0;
   uint64_t statistics_bytes_ = 0;
   std::string text_;
@@ -92,8 +101,8 @@ class Explainer {
 
 }  // namespace
 
-std::string ExplainScan(const ScanPlan& plan, RowRange range, const ScanCounts* counts) {
-  return Explainer(plan, range, counts).Explain();
+std::string ExplainScan(const ScanPlan& plan, const RunOptions& run, const ScanCounts* counts) {
+  return Explainer(plan, run, counts).Explain();
 }
 
 }  // namespace wimble

@@ -6,7 +6,7 @@
 
 namespace wimble {
 
-// Describes a plan over `range`, and with `counts`, what a run of it did.
-std::string ExplainScan(const ScanPlan& plan, RowRange range, const ScanCounts* counts);
+// Describes a plan for a run, and with `counts`, what it did.
+std::string ExplainScan(const ScanPlan& plan, const RunOptions& run, const ScanCounts* counts);
 
 }  // namespace wimble

@@ -88,7 +88,7 @@ Projection::Projection(const ScanOptions& options, const Schema& source, InputLi
   std::vector<Field> fields;
   size_t input_count = 0;
   for (Wanted& column : ResolveColumns(options, source, inputs, memory)) {
-    Output& output = outputs_.emplace_back(Output{.program = std::move(column.program)});
+    Output& output = outputs_.emplace_back(Output{{}, std::move(column.program), column.path});
     if (const auto position = layout_finder.Find(column.field.name)) {
       const Field& asked = layouts.children[*position];
       if (!CanConvert(*column.field.type, *asked.type) ||
@@ -115,7 +115,20 @@ Projection::Projection(const ScanOptions& options, const Schema& source, InputLi
   std::iota(inputs_.begin(), inputs_.end(), 0);
 }
 
-Array Projection::Assemble(std::span<const Array> values, uint64_t length, Memory& memory,
+const TypePtr& Projection::WithCategories(const TypePtr& type, const FieldPath& path,
+                                          const std::map<size_t, TypePtr>& categories) {
+  const auto found = path.empty() ? categories.end() : categories.find(path[0]);
+  if (found == categories.end()) return type;
+  const TypePtr* own = &found->second;
+  for (const size_t index : std::span(path).subspan(1)) {
+    if ((*own)->id != TypeId::kStruct) return type;
+    own = &(*own)->children[index].type;
+  }
+  return SameType(**own, *type) ? *own : type;
+}
+
+Array Projection::Assemble(std::span<const Array> values, uint64_t length,
+                           const std::map<size_t, TypePtr>& categories, Memory& memory,
                            FunctionRef<void()> check_stop) const {
   Array batch{.type = schema_.type, .length = length};
   batch.children.reserve(outputs_.size());
@@ -136,7 +149,8 @@ Array Projection::Assemble(std::span<const Array> values, uint64_t length, Memor
           if (output.must_be_valid && column.CountNulls() != 0) {
             throw InvalidArgumentError("it has nulls, but the schema asked for allows none");
           }
-          if (column.type != field.type) column = Convert(column, field.type, memory);
+          const TypePtr& type = WithCategories(field.type, output.path, categories);
+          if (column.type != type) column = Convert(column, type, memory);
         });
   }
   return batch;

@@ -1,6 +1,7 @@
 // The columns that a scan returns, and how they come from its inputs.
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "base/function_ref.h"
@@ -20,16 +21,21 @@ class Projection {
   // The expression behind an output column, or null if it is simply read.
   const ProgramPtr& program(size_t column) const { return outputs_[column].program; }
 
-  // Makes a batch from `length` rows of each of inputs().
-  Array Assemble(std::span<const Array> values, uint64_t length, Memory& memory,
+  // Makes a batch from `length` rows of each of inputs(). `categories` are as in OpenedFragment.
+  Array Assemble(std::span<const Array> values, uint64_t length,
+                 const std::map<size_t, TypePtr>& categories, Memory& memory,
                  FunctionRef<void()> check_stop) const;
 
  private:
   struct Output {
     std::vector<size_t> inputs;
     ProgramPtr program;
+    FieldPath path;              // If there is no program.
     bool must_be_valid = false;  // The caller's schema forbids the nulls that the source allows.
   };
+
+  static const TypePtr& WithCategories(const TypePtr& type, const FieldPath& path,
+                                       const std::map<size_t, TypePtr>& categories);
 
   Schema schema_;
   std::vector<Output> outputs_;

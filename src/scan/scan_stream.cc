@@ -30,6 +30,15 @@ size_t WindowFor(const ScanPlan& plan, const RunOptions& run, ScanStream::Yield 
   return std::max(nearby, std::min(kRemoteWindow, affordable));
 }
 
+// Where every row passes, the offset and the limit only narrow the range.
+RowRange RangeToScan(const ScanPlan& plan, const RunOptions& run) {
+  RowRange range = plan.RangeOf(run);
+  if (plan.is_selective()) return range;
+  range.begin += std::min(range.size(), plan.options().offset);
+  range.end = range.begin + std::min(range.size(), plan.options().limit.value_or(kNoLimit));
+  return range;
+}
+
 // Until a batch has been seen.
 uint64_t GuessRowSize(const Type& type) {
   constexpr uint64_t kTextGuess = 16;
@@ -50,7 +59,7 @@ ScanStream::ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& r
       stop_([this] { PollHost(); }),
       yield_(yield),
       counts_(counts),
-      range_(plan_->RangeOf(run)),
+      finder_(*plan_, RangeToScan(*plan_, run), stop_, plan_->ThreadsOf(run)),
       full_window_(WindowFor(*plan_, run, yield)),
       max_window_(full_window_),
       max_piece_rows_(kMaxPieceRows),
@@ -58,45 +67,22 @@ ScanStream::ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& r
       row_size_(yield != Yield::kCounts ? GuessRowSize(*schema().type) + 1 : 1),
       rows_to_return_(plan_->options().limit.value_or(kNoLimit)),
       results_(plan_->context(), stop_, plan_->ThreadsOf(run)) {
-  if (plan_->filter() != nullptr) {
+  if (plan_->is_selective()) {
     rows_to_skip_ = plan_->options().offset;
     if (plan_->options().limit) window_ = 1;  // The first split may be enough.
-  } else {
-    range_.begin += std::min(range_.size(), plan_->options().offset);
-    range_.end = range_.begin + std::min(range_.size(), rows_to_return_);
-  }
-  next_fragment_ = plan_->FragmentAt(range_.begin);
-}
-
-std::optional<ScanStream::Piece> ScanStream::NextCandidate() {
-  while (true) {
-    if (splitter_) {
-      const RowRange next = fragment_->candidates.FirstWithin({split_.begin, kNoLimit});
-      if (next.begin < split_.end) {
-        split_.begin = std::min(next.end, split_.end);
-        return Piece{fragment_, {next.begin, split_.begin}};
-      }
-      splitter_->SkipTo(next.begin);
-      if (const auto split = splitter_->Next()) {
-        split_ = *split;
-        continue;
-      }
-    }
-    if (next_fragment_ == plan_->fragment_count() || range_.empty() ||
-        plan_->fragment_rows(next_fragment_).begin >= range_.end) {
-      return std::nullopt;
-    }
-    fragment_ = &plan_->fragment(next_fragment_);
-    splitter_ = plan_->SplitterOf(next_fragment_++, range_);
-    split_ = {};
   }
 }
 
-std::optional<ScanStream::Piece> ScanStream::NextPiece() {
+std::optional<Piece> ScanStream::NextPiece() {
   if (postponed_.empty()) {
-    const std::optional<Piece> candidate = NextCandidate();
-    if (!candidate) return std::nullopt;
-    postponed_.push_back(*candidate);
+    try {
+      std::optional<Piece> found = finder_.Next(window_);
+      if (!found) return std::nullopt;
+      postponed_.push_back(*std::move(found));
+    } catch (const LimitError&) {
+      if (error_ || in_flight_.empty()) throw;
+      return std::nullopt;  // There may be room to open the fragment once those have left.
+    }
   }
   // All the pieces in flight may take half the budget, which leaves the rest to their decoders.
   const uint64_t size =
@@ -121,9 +107,9 @@ void ScanStream::Admit() {
     return rows > kRemoteReadAhead / row_size_;
   };
   while (in_flight_.size() < window_ && !is_far_ahead()) {
-    const std::optional<Piece> piece = NextPiece();
+    std::optional<Piece> piece = NextPiece();
     if (!piece) break;
-    in_flight_.push_back(*piece);
+    in_flight_.push_back(*std::move(piece));
   }
   if (in_flight_.size() == 1) return;  // It is not worth waking a worker for.
   while (results_.size() < in_flight_.size()) {
@@ -153,39 +139,51 @@ void ScanStream::PollHost() {
 void ScanStream::Abandon() {
   stop_.RequestStop();
   results_.Clear();
+  finder_.Clear();
 }
 
-Selection ScanStream::Select(const Piece& piece, ReadSet& reads) const {
-  Selection selection(piece.rows, reads.memory());
-  if (const Filter* filter = plan_->filter()) {
-    const auto check_stop = [this] { CheckStop(); };
-    filter->Apply({piece.fragment->inputs, piece.fragment->verdicts, reads, check_stop,
-                   counts_ != nullptr ? std::span(counts_->terms) : std::span<TermCounts>()},
-                  selection);
-    reads.set_holding(false);
+// Every fragment that it opens stays in the result, since `reads` may hold bytes of its files.
+std::vector<ScanStream::Selected> ScanStream::Select(const Piece& piece, uint64_t enough_rows,
+                                                     ReadSet& reads) const {
+  std::vector<Selected> parts;
+  const auto check_stop = [this] { CheckStop(); };
+  const auto add = [&](FragmentPlanPtr fragment) {
+    Selection selection = fragment->opened.starting_rows.Select(
+        plan_->RowsWithin(fragment->index, piece.rows), reads.memory());
+    if (const Filter* filter = plan_->filter()) {
+      filter->Apply({fragment->inputs, fragment->verdicts, reads, check_stop,
+                     counts_ != nullptr ? std::span(counts_->terms) : std::span<TermCounts>()},
+                    selection);
+      reads.set_holding(false);
+    }
+    enough_rows -= std::min(enough_rows, selection.count());
+    parts.push_back({std::move(fragment), std::move(selection)});
+  };
+  if (piece.fragment) {
+    add(piece.fragment);
+    return parts;
   }
-  return selection;
+  for (auto index = plan_->NextFragment(plan_->FragmentAt(piece.rows.begin), piece.rows);
+       index && enough_rows != 0; index = plan_->NextFragment(*index + 1, piece.rows)) {
+    CheckStop();
+    add(plan_->fragment(*index));
+  }
+  return parts;
 }
 
 // With no rows to project, the result has only a length: that of all the rows that pass.
 Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
-  Memory& memory = plan_->context().memory();
-  ReadSet reads(memory, Reuse::kSoon);
-  Selection selection = Select(piece, reads);
-  Array batch{.length = selection.count()};
-  if (most_rows != 0 && batch.length != 0) {
-    const OpenInputs& inputs = piece.fragment->inputs;
-    const Projection& projection = plan_->projection();
-    const Rows rows = selection.rows().Slice(0, std::min(batch.length, most_rows));
-    inputs.Fetch(projection.inputs(), rows, reads);
-    std::vector<Array> values;
-    values.reserve(projection.inputs().size());
-    for (const size_t index : projection.inputs()) {
-      CheckStop();
-      values.push_back(inputs.Read(index, rows, reads));
-    }
-    batch = projection.Assemble(values, rows.size(), memory, [this] { CheckStop(); });
+  ReadSet reads(plan_->context().memory(), Reuse::kSoon);
+  std::vector<Selected> selected = Select(piece, most_rows == 0 ? kNoLimit : most_rows, reads);
+  Array batch;
+  std::vector<FragmentRows> parts;
+  for (auto& [fragment, selection] : selected) {
+    batch.length += selection.count();
+    const uint64_t count = std::min(selection.count(), most_rows);
+    if (count != 0) parts.push_back({fragment.get(), selection.rows().Slice(0, count)});
+    most_rows -= count;
   }
+  if (!parts.empty()) batch = plan_->ReadBatch(parts, reads, [this] { CheckStop(); });
   if (counts_ != nullptr) {
     ++counts_->splits;
     counts_->bytes_read += reads.bytes_read();
@@ -208,7 +206,11 @@ Array ScanStream::AwaitOldest() {
 void ScanStream::SkipWithinOldest(uint64_t passing_rows) {
   if (passing_rows > rows_to_skip_) {
     ReadSet reads(plan_->context().memory(), Reuse::kSoon);
-    in_flight_[0].rows.begin = Select(in_flight_[0], reads).rows()[rows_to_skip_];
+    std::vector<Selected> parts = Select(in_flight_[0], rows_to_skip_ + 1, reads);
+    uint64_t position = rows_to_skip_;
+    for (size_t i = 0; i + 1 < parts.size(); ++i) position -= parts[i].selection.count();
+    in_flight_[0].rows.begin =
+        parts.back().fragment->start + parts.back().selection.rows()[position];
   } else {
     in_flight_.pop_front();
   }
@@ -225,8 +227,8 @@ std::optional<Array> ScanStream::NextResult() {
         SkipWithinOldest(result.length);
         continue;
       }
-      if (const uint64_t scanned = in_flight_[0].rows.size(); result.length == scanned) {
-        row_size_ = result.size_bytes() / scanned + 1;
+      if (result.length > in_flight_[0].rows.size() / 2) {
+        row_size_ = result.size_bytes() / result.length + 1;
       }
       in_flight_.pop_front();
       return result;
@@ -240,6 +242,7 @@ std::optional<Array> ScanStream::NextResult() {
 
 void ScanStream::Retreat() {
   results_.Clear();
+  finder_.Clear();
   if (in_flight_.size() == 1) max_piece_rows_ = in_flight_[0].rows.size() / 2;
   max_window_ = std::max<size_t>(1, in_flight_.size() / 2);
   window_ = 1;

@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "base/task_queue.h"
-#include "scan/scan_plan.h"
+#include "scan/pieces.h"
 
 namespace wimble {
 
@@ -39,13 +39,12 @@ class ScanStream final : public BatchReader {
   std::optional<Array> Next() override;
 
  private:
-  // A split, or the part of one that statistics and memory leave.
-  struct Piece {
-    const FragmentPlan* fragment;
-    RowRange rows;
+  // The rows of a piece that pass, within one fragment.
+  struct Selected {
+    FragmentPlanPtr fragment;
+    Selection selection;
   };
 
-  std::optional<Piece> NextCandidate();
   std::optional<Piece> NextPiece();
   void Admit();
 
@@ -53,7 +52,7 @@ class ScanStream final : public BatchReader {
   void PollHost();
   void Abandon();
 
-  Selection Select(const Piece& piece, ReadSet& reads) const;
+  std::vector<Selected> Select(const Piece& piece, uint64_t enough_rows, ReadSet& reads) const;
   Array Read(const Piece& piece, uint64_t most_rows) const;
   uint64_t RowsToProject() const;
 
@@ -72,11 +71,7 @@ class ScanStream final : public BatchReader {
   ScanCounts* counts_;
 
   // Where the next piece comes from.
-  RowRange range_;
-  size_t next_fragment_;
-  const FragmentPlan* fragment_ = nullptr;
-  std::optional<Splitter> splitter_;
-  RowRange split_;  // What remains of the current one.
+  PieceFinder finder_;
   std::deque<Piece> postponed_;
 
   // How much may be in flight.

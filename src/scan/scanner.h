@@ -14,6 +14,8 @@
 
 namespace wimble {
 
+class FragmentSet;
+
 struct OutputColumn {
   std::string name;
   // If null, the column with that name, or else the struct field at that dotted path.
@@ -51,6 +53,8 @@ class Scanner {
   // Throws InvalidArgumentError if the options do not fit the source.
   Scanner(std::shared_ptr<Context> context, std::shared_ptr<const Source> source,
           ScanOptions options);
+  Scanner(std::shared_ptr<Context> context, std::unique_ptr<FragmentSet> fragments,
+          ScanOptions options);
 
   const Schema& schema() const;
 
@@ -64,8 +68,11 @@ class Scanner {
   // offset or limit. There is more than one batch only if the rows do not fit one.
   std::vector<Array> Take(std::span<const uint64_t> positions, const RunOptions& run = {}) const;
 
+  // Rows of one fragment, whatever the filter says: one batch, read on this thread.
+  Array ReadRows(size_t fragment, const Rows& rows) const;
+
   // Ranges that partition the scanner's rows, each of which one thread scans alone.
-  std::vector<RowRange> Splits() const;
+  std::vector<RowRange> Splits(const RunOptions& run = {}) const;
 
   // What the scan would do, as indented text; and the same after running it, with what it did.
   std::string Explain(const RunOptions& run = {}) const;

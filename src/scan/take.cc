@@ -12,6 +12,7 @@ namespace {
 
 // Fewer values than this are read sooner than another thread can be woken.
 constexpr uint64_t kInlineValues = 128;
+constexpr size_t kInlineFragments = 16;
 constexpr uint64_t kMinPartRows = 32;
 // Bounds the time between two looks at the stop token.
 constexpr uint64_t kMaxPartRows = uint64_t{1} << 16;
@@ -34,6 +35,11 @@ class Taker {
     } else {
       CutIntoParts(SortDistinct(positions));
     }
+    const bool opens_many =
+        plan.opens_files() && (plan.traits().remote || indices_.size() > kInlineFragments);
+    fragments_.resize(indices_.size());
+    ParallelFor(plan.context(), stop_, opens_many ? plan.ThreadsOf(run) : 1, indices_.size(),
+                [&](size_t i) { fragments_[i] = plan.fragment(indices_[i]); });
   }
 
   Array Run() const {
@@ -45,7 +51,7 @@ class Taker {
     ParallelFor(plan_.context(), stop_, threads_, groups * parts_.size(), [&](size_t task) {
       const size_t part = task % parts_.size();
       const std::span own = inputs_.subspan(task / parts_.size() * group, group);
-      const OpenInputs& fragment = *parts_[part].fragment;
+      const OpenInputs& fragment = fragments_[parts_[part].fragment]->inputs;
       const Rows rows(parts_[part].base,
                       std::span(offsets_).subspan(parts_[part].first, parts_[part].count));
       ReadSet reads(memory_, Reuse::kLater);
@@ -53,9 +59,7 @@ class Taker {
       for (const size_t input : own)
         pieces[input * parts_.size() + part] = fragment.Read(input, rows, reads);
     });
-    const auto poll = [&] { stop_.Poll(); };
-    if (parts_.size() == 1 && picks_.empty())
-      return plan_.projection().Assemble(pieces, length_, memory_, poll);
+    if (parts_.size() == 1 && picks_.empty()) return Assemble(pieces);
 
     std::vector<Array> values(inputs_.size());
     ParallelFor(plan_.context(), stop_, threads_, values.size(), [&](size_t input) {
@@ -64,17 +68,24 @@ class Taker {
       std::fill(own.begin(), own.end(), Array());
       if (!picks_.empty()) values[input] = Take(values[input], picks_, memory_);
     });
-    return plan_.projection().Assemble(values, length_, memory_, poll);
+    return Assemble(values);
   }
 
  private:
   // Rows of one fragment: `base` plus each of `count` of offsets_, from `first`.
   struct Part {
-    const OpenInputs* fragment;
+    size_t fragment;  // Among fragments_.
     uint64_t base;
     size_t first;
     size_t count;
   };
+
+  Array Assemble(std::span<const Array> values) const {
+    const std::map<size_t, TypePtr> none;
+    return plan_.projection().Assemble(values, length_,
+                                       fragments_.empty() ? none : fragments_[0]->opened.categories,
+                                       memory_, [&] { stop_.Poll(); });
+  }
 
   // Returns the distinct positions, and sets picks_ to lead from them back to `positions`.
   Vec<uint64_t> SortDistinct(std::span<const uint64_t> positions) {
@@ -106,7 +117,8 @@ class Taker {
       const size_t first = i;
       for (; i < rows.size() && i - first < most_rows && rows[i] < end; ++i)
         offsets_[i] = rows[i] - base;
-      parts_.push_back({&plan_.fragment(fragment).inputs, base - own.begin, first, i - first});
+      if (indices_.empty() || indices_.back() != fragment) indices_.push_back(fragment);
+      parts_.push_back({indices_.size() - 1, base - own.begin, first, i - first});
     }
   }
 
@@ -120,6 +132,8 @@ class Taker {
   Vec<uint32_t> offsets_;
   Vec<uint32_t> picks_;  // Empty if the rows were asked for in order, once each.
   std::vector<Part> parts_;
+  std::vector<size_t> indices_;  // Of the fragments that have a part.
+  std::vector<FragmentPlanPtr> fragments_;
 };
 
 // Rows that do not fit the budget, or one array, are taken in halves.

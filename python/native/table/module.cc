@@ -5,6 +5,7 @@ namespace wimble::python {
 void BindTables(nb::module_& module) {
   BindPieces(module);
   BindVersions(module);
+  BindReading(module);
 }
 
 }  // namespace wimble::python

@@ -8,6 +8,7 @@ namespace wimble::python {
 void BindTables(nb::module_& module);
 
 void BindPieces(nb::module_& module);
+void BindReading(nb::module_& module);
 void BindVersions(nb::module_& module);
 
 }  // namespace wimble::python

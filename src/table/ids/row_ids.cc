@@ -54,9 +54,9 @@ std::shared_ptr<const Sequence> LoadHidden(const Table& table, const FragmentEnt
   for (const DataFileEntry& file : fragment.files) {
     if (std::ranges::count(file.fields, field) != 0) name += table.LocateData(file).uri();
   }
-  return table.home().cache->Get(
-      SequenceKey<Sequence>(Hash(AsBytes(name))), Reuse::kLater,
-      [&]() -> Sequence { throw UnsupportedError("hidden columns cannot be read yet"); });
+  return table.home().cache->Get(SequenceKey<Sequence>(Hash(AsBytes(name))), Reuse::kLater, [&] {
+    return Sequence::Of(ReadHiddenColumn(table, fragment, field));
+  });
 }
 
 template <class Sequence>

@@ -28,6 +28,7 @@ struct Preselection {
   // Offsets by fragment ID, deleted ones or not. A fragment that is in the set above and has no
   // rows here is never opened.
   std::map<uint32_t, Roaring> rows;
+  std::string explanation;  // Lines for Explain.
 };
 
 struct Ordering {
@@ -46,9 +47,9 @@ struct TableScanOptions : ScanOptions {
   std::shared_ptr<const Preselection> preselection;
   bool use_scalar_index = true;
 
-  // Deleted rows then count as live ones, but their _rowid is null.
+  // Deleted rows then count as live ones, but their _rowid and _rowaddr are marked as null.
   bool include_deleted_rows = false;
-  // Each adds its column at the end, unless the result has it already.
+  // Each puts its column at the end, unless an expression has that name.
   bool with_row_id = false;
   bool with_row_address = false;
 
@@ -56,7 +57,8 @@ struct TableScanOptions : ScanOptions {
   bool strict_batch_size = false;  // Every batch but the last has exactly batch_size rows.
 
   BlobHandling blobs = BlobHandling::kDescriptors;
-  // Leaves JSON columns as the JSONB that is stored, for a caller that writes the rows again.
+  // Returns JSON columns as the JSONB that is stored, for a caller that writes the rows again.
+  // Expressions still see text.
   bool keep_jsonb = false;
 };
 
@@ -67,6 +69,7 @@ class TableScanner {
   TableScanner(TablePtr table, TableScanOptions options);
 
   const Schema& schema() const;
+  uint64_t row_count() const;  // The number of positions.
 
   // A batch may hold rows of several fragments.
   std::unique_ptr<BatchReader> Read(const RunOptions& run = {}) const;
@@ -82,7 +85,7 @@ class TableScanner {
   std::vector<Array> TakeIds(std::span<const uint64_t> ids, const RunOptions& run = {}) const;
 
   // Ranges of positions that partition the scanner's rows, each of which one thread scans alone.
-  std::vector<RowRange> Splits() const;
+  std::vector<RowRange> Splits(const RunOptions& run = {}) const;
 
   std::string Explain(const RunOptions& run = {}) const;
   std::string Analyze(const RunOptions& run = {}) const;
@@ -93,5 +96,7 @@ class TableScanner {
 
 // The table's columns as a scan with these options returns them.
 Schema ResultSchema(const Table& table, BlobHandling blobs = BlobHandling::kDescriptors);
+// The same, but with blobs as they are written.
+Schema DeclaredSchema(const Table& table);
 
 }  // namespace wimble::table

@@ -1,0 +1,136 @@
+#include "table/read/table_scanner.h"
+
+#include <algorithm>
+
+#include "query/rebatch.h"
+#include "table/ids/row_ids.h"
+#include "table/read/table_plan.h"
+
+namespace wimble::table {
+namespace {
+
+constexpr uint64_t kDefaultStrictBatchSize = 8192;
+
+void CheckCanTake(const TableScanOptions& options, const RunOptions& run) {
+  if (options.filter || options.row_range || run.row_range || options.limit ||
+      options.offset != 0 || !options.order_by.empty()) {
+    throw InvalidArgumentError(
+        "a take cannot have a filter, a row range, an offset, a limit or an ordering");
+  }
+}
+
+bool IsScannersOwn(const TableScanOptions& options) {
+  return options.order_by.empty() && !options.strict_batch_size;
+}
+
+Schema PresentSchema(const Table& table, Presentation presentation) {
+  std::vector<Field> fields;
+  for (const SchemaField& field : table.fields().fields) {
+    fields.push_back(PresentedField(table, field, presentation).result());
+  }
+  return MakeSchema(std::move(fields), table.fields().metadata);
+}
+
+}  // namespace
+
+TableScanner::TableScanner(TablePtr table, TableScanOptions options)
+    : plan_(std::make_shared<TablePlan>(std::move(table), std::move(options))) {}
+
+const Schema& TableScanner::schema() const { return plan_->schema(); }
+
+uint64_t TableScanner::row_count() const { return plan_->rows().position_count(); }
+
+std::unique_ptr<BatchReader> TableScanner::Read(const RunOptions& run) const {
+  const TableScanOptions& options = plan_->options();
+  std::unique_ptr<BatchReader> batches = plan_->scanner().Read(plan_->InSlots(run));
+  if (IsScannersOwn(options)) return batches;
+
+  const std::shared_ptr<Context>& context = plan_->table().home().context;
+  Rebatching shape{.schema = schema(), .most_rows = options.batch_size};
+  if (options.strict_batch_size) {
+    shape.most_rows = shape.least_rows = options.batch_size.value_or(kDefaultStrictBatchSize);
+  }
+  if (!options.order_by.empty()) {
+    SortOptions sort{{plan_->sort_keys().begin(), plan_->sort_keys().end()}, {}, run.stop};
+    if (options.limit && *options.limit <= UINT64_MAX - options.offset) {
+      sort.limit = options.offset + *options.limit;
+    }
+    batches = Sort(context, std::move(batches), std::move(sort));
+    shape.offset = options.offset;
+  }
+  return Rebatch(context, std::move(batches), std::move(shape));
+}
+
+std::vector<Array> TableScanner::ReadAll(const RunOptions& run) const {
+  if (IsScannersOwn(plan_->options())) return plan_->scanner().ReadAll(plan_->InSlots(run));
+  std::vector<Array> batches;
+  for (const auto stream = Read(run); std::optional<Array> batch = stream->Next();) {
+    LeaveBudget(batches.emplace_back(*std::move(batch)));
+  }
+  return batches;
+}
+
+uint64_t TableScanner::Count(const RunOptions& run) const {
+  const uint64_t count = plan_->passes_every_row() ? plan_->PositionsOf(run).size()
+                                                   : plan_->scanner().Count(plan_->InSlots(run));
+  const TableScanOptions& options = plan_->options();
+  if (options.order_by.empty()) return count;
+  return std::min(count - std::min(count, options.offset), options.limit.value_or(count));
+}
+
+std::vector<Array> TableScanner::Take(std::span<const uint64_t> positions,
+                                      const RunOptions& run) const {
+  CheckCanTake(plan_->options(), run);
+  const ScannedRows& rows = plan_->rows();
+  for (const uint64_t position : positions) {
+    if (position >= rows.position_count()) {
+      throw InvalidArgumentError("row {} is out of range: there are {} rows", position,
+                                 rows.position_count());
+    }
+  }
+  if (!rows.skips_rows()) return plan_->scanner().Take(positions, run);
+  return plan_->scanner().Take(rows.SlotsAt(plan_->table(), positions), run);
+}
+
+std::vector<Array> TableScanner::TakeAddresses(std::span<const uint64_t> addresses,
+                                               const RunOptions& run) const {
+  CheckCanTake(plan_->options(), run);
+  return plan_->scanner().Take(plan_->rows().SlotsOf(plan_->table(), addresses), run);
+}
+
+std::vector<Array> TableScanner::TakeIds(std::span<const uint64_t> ids,
+                                         const RunOptions& run) const {
+  const Table& table = plan_->table();
+  if (!table.manifest().has_stable_row_ids()) return TakeAddresses(ids, run);
+  Vec<uint64_t> addresses(table.memory(), ids.size());
+  FindAddresses(table, ids, addresses.data());
+  addresses.Resize(std::remove(addresses.begin(), addresses.end(), kNoAddress) - addresses.begin());
+  return TakeAddresses(addresses, run);
+}
+
+std::vector<RowRange> TableScanner::Splits(const RunOptions& run) const {
+  std::vector<RowRange> splits;
+  const RowRange range = plan_->RangeOf(run);
+  uint64_t begin = range.begin;
+  for (const RowRange slots : plan_->scanner().Splits(plan_->InSlots(range, run))) {
+    const uint64_t end = plan_->rows().PositionOf(plan_->table(), slots.end);
+    if (end > begin) splits.push_back({std::exchange(begin, end), end});
+  }
+  return splits;
+}
+
+std::string TableScanner::Explain(const RunOptions& run) const {
+  return plan_->Describe() + plan_->scanner().Explain(plan_->InSlots(run));
+}
+
+std::string TableScanner::Analyze(const RunOptions& run) const {
+  return plan_->Describe() + plan_->scanner().Analyze(plan_->InSlots(run));
+}
+
+Schema ResultSchema(const Table& table, BlobHandling blobs) {
+  return PresentSchema(table, {blobs});
+}
+
+Schema DeclaredSchema(const Table& table) { return PresentSchema(table, {}); }
+
+}  // namespace wimble::table
