@@ -205,9 +205,7 @@ class TestConvert:
 
     def test_csv_corners(self, cli):
         assert convert_csv(cli, "n\n1\n\n3\n")["n"].to_pylist() == [1, None, 3]
-        assert (
-            convert_csv(cli, "zip\n007\n", "--column-type", "zip=string")["zip"][0].as_py() == "007"
-        )
+        assert convert_csv(cli, "n\n007\n", "--column-type", "n=int8")["n"][0] == pa.scalar(7, "i1")
         long = "line\n" * 700_000
         assert convert_csv(cli, f'a,b\n1,"{long}"\n')["b"].to_pylist() == [long]
 

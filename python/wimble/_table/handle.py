@@ -24,8 +24,8 @@ def line_at(
     if not _storage.is_path(uri):
         raise _arguments.wrong_type("uri", "a path, a URL or an open table", uri)
     in_memory = isinstance(uri, str) and uri.startswith("memory://")
-    location = str(uri) if in_memory else _storage.local_path(uri)
-    options = string_pairs("storage_options", storage_options)
+    location = str(uri) if in_memory else _storage.location(uri)
+    options = _storage.options(storage_options)
     sync, verify = _config.is_durable(durable), _arguments.flag("verify", verify)
     return _native.Line.make(_storage.encode_path(location), options, sync, verify)
 

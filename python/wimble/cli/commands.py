@@ -13,6 +13,7 @@ import click
 
 import wimble
 from wimble import _storage
+from wimble.cli import text_options
 from wimble.cli.terminal import format_size, printable
 
 if TYPE_CHECKING:
@@ -30,6 +31,8 @@ _FORMAT_OF_SUFFIX = {
     ".ipc": "arrow",
     ".arrows": "arrows",
     ".csv": "csv",
+    ".tsv": "csv",
+    ".json": "json",
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
 }
@@ -48,7 +51,7 @@ def wimble_command() -> None:
 
 
 @wimble_command.command()
-@click.argument("source", metavar="IN")
+@click.argument("sources", metavar="IN...", nargs=-1, required=True)
 @click.argument("dest", metavar="OUT")
 @click.option("--from", "source_format", type=_FORMATS, help="IN's format, if not its suffix's.")
 @click.option("--to", "dest_format", type=_FORMATS, help="OUT's format, if not its suffix's.")
@@ -65,13 +68,11 @@ def wimble_command() -> None:
 @click.option(
     "--file-version", type=click.Choice(["2.0", "2.1", "2.2"]), help="Lance: the format's version."
 )
-@click.option(
-    "--column-type", multiple=True, metavar="NAME=TYPE", help="CSV input: such as zip=string."
-)
+@text_options.declare
 @_spreadsheet_option
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
 def convert(
-    source: str,
+    sources: tuple[str, ...],
     dest: str,
     source_format: str | None,
     dest_format: str | None,
@@ -79,17 +80,22 @@ def convert(
     edition: tuple[str, ...],
     target: str | None,
     file_version: str | None,
-    column_type: tuple[str, ...],
     spreadsheet: bool,
     as_json: bool,
+    **about_text: Any,
 ) -> None:
-    """Convert between Vortex, Lance, Parquet, Arrow IPC, CSV and JSON Lines.
+    """Convert between Vortex, Lance, Parquet, Arrow IPC, CSV and JSON.
 
-    The rows are streamed, and OUT appears whole or not at all.
+    IN may be several files, or - for standard input. The rows are streamed, and OUT appears
+    whole or not at all.
     """
-    source, dest = _storage.local_path(source), _storage.local_path(dest)
-    source_format = source_format or _format_of(source, "--from")
+    inputs, dest = [_storage.location(source) for source in sources], _storage.location(dest)
+    if source_format is None:
+        found = {_format_of(source, "--from") for source in inputs}
+        _require(len(found) == 1, "The inputs are of different formats.")
+        source_format = found.pop()
     dest_format = dest_format or _format_of(dest, "--to")
+    _require(dest_format != "json", "JSON is written a row to a line; use .jsonl or --to jsonl.")
     options: dict[str, Any] = {}
     if compact:
         _require(dest_format in ("vortex", "lance-file"), "--compact needs Vortex or Lance output.")
@@ -104,19 +110,23 @@ def convert(
     if spreadsheet:
         _require(dest_format == "csv", "--spreadsheet needs CSV output.")
         options = {"spreadsheet": True}
-    _require(not column_type or source_format == "csv", "--column-type needs CSV input.")
-    _require(all("=" in pair for pair in column_type), "--column-type takes NAME=TYPE.")
-    column_types = dict(pair.rsplit("=", 1) for pair in column_type)
+    if dest_format == "csv" and dest.lower().endswith(".tsv"):
+        options["separator"] = "\t"
 
+    from wimble.cli import formats
     from wimble.cli.convert import convert
 
     started = time.perf_counter()
-    rows = convert(source, source_format, dest, dest_format, column_types, options)
-    seconds, size = time.perf_counter() - started, os.path.getsize(dest)
+    text = text_options.check(source_format, about_text)
+    rows, detected = convert(inputs, source_format, dest, dest_format, text, options)
+    seconds, size, dest = time.perf_counter() - started, formats.size_of(dest), _storage.shown(dest)
     if as_json:
-        print(json.dumps({"path": dest, "rows": rows, "bytes": size, "seconds": round(seconds, 3)}))
-    else:
-        print(f"{printable(dest)}: {rows:,} rows, {format_size(size)}, in {seconds:.2f} s")
+        summary = {"path": dest, "rows": rows, "bytes": size, "seconds": round(seconds, 3)}
+        print(json.dumps({**summary, "detected": detected}))
+        return
+    if detected:
+        print(printable(f"Detected: {'; '.join(detected)}"))
+    print(f"{printable(dest)}: {rows:,} rows, {format_size(size)}, in {seconds:.2f} s")
 
 
 def _printing_options(command: _Command) -> _Command:
@@ -209,7 +219,7 @@ def inspect(source: str, as_json: bool) -> None:
     else:
         from wimble.cli import report
 
-        report.show(source, found)
+        report.show(_storage.shown(source), found)
 
 
 def _open(source: str) -> wimble.File | wimble.FileSet:
@@ -222,7 +232,11 @@ def _require(condition: bool, message: str) -> None:
 
 
 def _format_of(path: str, option: str) -> str:
-    suffix = os.path.splitext(path)[1].lower()
+    path = _storage.shown(path)
+    _require(path != "-", f"A pipe has no suffix to name its format; use {option}.")
+    stem, suffix = os.path.splitext(path.lower())
+    if option == "--from" and suffix in (".gz", ".zst"):
+        suffix = os.path.splitext(stem)[1]
     if suffix == ".lance" and (option == "--to" or os.path.isdir(path)):
         advice = "; to write a single file, use --to lance-file" if option == "--to" else ""
         raise wimble.UnsupportedError(f"{path}: Lance tables are not supported{advice}")

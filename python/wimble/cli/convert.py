@@ -1,22 +1,23 @@
-"""Converts one file to another format."""
+"""Converts files to another format."""
 
 from __future__ import annotations
 
-import functools
 import os
-import stat
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from typing import Any
 
 import pyarrow as pa
 
 import wimble
+from wimble import _storage
 from wimble.cli import formats
 from wimble.cli.csv_input import CsvInput
-from wimble.cli.inference import StartAgain, TextInput
-from wimble.cli.json_input import JsonInput
+from wimble.cli.formats import naming
+from wimble.cli.json_input import JsonInput, StartAgain
+from wimble.cli.sources import Source
 from wimble.cli.terminal import progress_bar
+from wimble.cli.text_options import TextOptions
 
 _READERS = {
     "vortex": formats.read_native,
@@ -28,70 +29,43 @@ _READERS = {
 
 
 def convert(
-    source: str,
+    inputs: Sequence[str],
     source_format: str,
     dest: str,
     dest_format: str,
-    column_types: Mapping[str, str],
+    text_options: TextOptions,
     write_options: Mapping[str, Any],
-) -> int:
-    """Returns the number of rows."""
-    if not stat.S_ISREG(os.stat(source).st_mode):
-        raise wimble.InvalidArgumentError(f"{source}: not a regular file")
-    copy = functools.partial(_copy, source, dest, dest_format, write_options)
-    if source_format in _READERS:
-        return copy(lambda: _READERS[source_format](source))
-    types = {name: _type(alias) for name, alias in column_types.items()}
-    settings: TextInput = CsvInput(source, types) if source_format == "csv" else JsonInput(source)
-    while True:
-        try:
-            return copy(functools.partial(_read_text, settings))
-        except StartAgain as again:
-            settings = again.settings
+) -> tuple[int, list[str]]:
+    """Returns the number of rows, and what was detected about text."""
+    with ExitStack() as scratch:
+        sources = [Source.of(given, scratch) for given in inputs]
+        if source_format in _READERS:
+            rows = formats.read_in_turn(_READERS[source_format], sources)
+            return _copy(rows, dest, dest_format, write_options), []
+        text = (
+            JsonInput(sources, source_format == "jsonl", text_options, scratch)
+            if source_format in ("json", "jsonl")
+            else CsvInput(sources, text_options)
+        )
+        while True:
+            try:
+                with naming(sources[0].name, "read"):
+                    return _copy(text.rows(), dest, dest_format, write_options), text.detected
+            except StartAgain:
+                continue
 
 
-def _type(alias: str) -> pa.DataType:
-    try:
-        return pa.type_for_alias(alias)
-    except ValueError:
-        raise wimble.InvalidArgumentError(f"{alias!r} is not a type, such as string") from None
-
-
-def _read_text(settings: TextInput) -> formats.Rows:
-    return formats.Rows(*settings.open())
-
-
-@contextmanager
-def _naming(path: str, action: str) -> Iterator[None]:
-    """pyarrow's messages seldom say which file they are about."""
-    try:
-        yield
-    except (pa.ArrowException, OSError, UnicodeError) as error:
-        if isinstance(error, wimble.Error):
-            raise
-        raise wimble.Error(f"{path}: cannot {action} it: {error}") from error
-
-
-def _copy(
-    source: str,
-    dest: str,
-    dest_format: str,
-    write_options: Mapping[str, Any],
-    read: Callable[[], formats.Rows],
-) -> int:
-    with _naming(source, "read"):
-        rows = read()
-    done = 0
+def _copy(rows: formats.Rows, dest: str, dest_format: str, write_options: Mapping[str, Any]) -> int:
+    done, name = 0, _storage.shown(dest)
 
     def batches() -> Iterator[pa.RecordBatch]:
         nonlocal done
-        with _naming(source, "read"):
-            for batch in rows.batches:
-                yield batch
-                done += batch.num_rows
-                show(done)
+        for batch in rows.batches:
+            yield batch
+            done += batch.num_rows
+            show(done)
 
-    with progress_bar(os.path.basename(dest), rows.total) as show, _naming(dest, "write"):
+    with progress_bar(os.path.basename(name), rows.total) as show, naming(name, "write"):
         if dest_format in ("vortex", "lance-file"):
             reader = pa.RecordBatchReader.from_batches(rows.schema, batches())
             format: Any = dest_format.removesuffix("-file")

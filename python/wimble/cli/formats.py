@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import csv
+import io
 import os
 import secrets
 import shutil
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import IO, NamedTuple
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from typing import IO, Any, NamedTuple
 
 import pyarrow as pa
 
 import wimble
-from wimble import _config, _data
+from wimble import _config, _data, _native, _storage
 from wimble.cli import fitting
+from wimble.cli.sources import Source
 
 _BATCH_BYTES = 8 << 20
 _BATCH_ROWS = 16_384
@@ -27,17 +30,49 @@ class Rows(NamedTuple):
     metadata: dict[str, bytes] | None = None
 
 
-def read_native(path: str) -> Rows:
-    file = wimble.open_file(path)
+@contextmanager
+def naming(name: str, action: str) -> Iterator[None]:
+    """pyarrow's messages seldom say which file they are about."""
+    try:
+        yield
+    except (pa.ArrowException, OSError, UnicodeError, csv.Error, RecursionError) as error:
+        if isinstance(error, wimble.Error):
+            raise
+        advice = "; see --encoding" if isinstance(error, UnicodeDecodeError) else ""
+        raise wimble.Error(f"{name}: cannot {action} it: {error}{advice}") from error
+
+
+def read_in_turn(read: Callable[[Source], Rows], sources: Sequence[Source]) -> Rows:
+    """The first gives the schema. The others must have its columns, in any order."""
+    with naming(sources[0].name, "read"):
+        first = read(sources[0])
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for index, source in enumerate(sources):
+            with naming(source.name, "read"):
+                rows = read(source) if index else first
+                if sorted(rows.schema.names) != sorted(first.schema.names):
+                    raise wimble.InvalidArgumentError(
+                        f"{source.name}: its columns are not those of {sources[0].name}"
+                    )
+                same = rows.schema == first.schema
+                for batch in rows.batches:
+                    yield batch if same else batch.select(first.schema.names).cast(first.schema)
+
+    return first._replace(batches=batches(), total=first.total if len(sources) == 1 else None)
+
+
+def read_native(source: Source) -> Rows:
+    file = wimble.open_file(source.location)
     return Rows(*_data.to_batches(file, None), len(file), file.metadata)
 
 
-def read_parquet(path: str) -> Rows:
+def read_parquet(source: Source) -> Rows:
     import pyarrow.parquet as pq
 
     # By default pyarrow fetches whole row groups ahead, and keeps all that it has fetched.
     file = pq.ParquetFile(
-        pa.OSFile(path), pre_buffer=False, buffer_size=256 << 10, page_checksum_verification=True
+        source.open(), pre_buffer=False, buffer_size=256 << 10, page_checksum_verification=True
     )
 
     def batches() -> Iterator[pa.RecordBatch]:
@@ -50,8 +85,8 @@ def read_parquet(path: str) -> Rows:
     return Rows(file.schema_arrow, batches(), file.metadata.num_rows)
 
 
-def read_arrow(path: str) -> Rows:
-    file = pa.OSFile(path)
+def read_arrow(source: Source) -> Rows:
+    file = source.open()
     batches: Iterable[pa.RecordBatch]
     if file.read_at(6, 0) == b"ARROW1":
         reader = pa.ipc.open_file(file)
@@ -98,9 +133,37 @@ def write_arrows(out: IO[bytes], schema: pa.Schema, batches: Iterable[pa.RecordB
             writer.write_batch(batch)
 
 
+class _Upload(io.RawIOBase):
+    def __init__(self, output: _native.UrlOutput) -> None:
+        self._output, self._size = output, 0
+
+    def writable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._size
+
+    def write(self, data: Any) -> int:
+        copy = bytes(data)
+        self._output.write(copy)
+        self._size += len(copy)
+        return len(copy)
+
+
+def size_of(path: str) -> int:
+    if _storage.is_remote(path):
+        return _native.UrlInput(_storage.encode_path(path), []).size()
+    return os.path.getsize(path)
+
+
 @contextmanager
-def create_whole(path: str) -> Iterator[IO[bytes]]:
+def create_whole(path: str) -> Iterator[Any]:
     """Gives a file that takes the name `path` only if the block ends normally."""
+    if _storage.is_remote(path):
+        with closing(_native.UrlOutput(_storage.encode_path(path), [])) as output:
+            yield _Upload(output)
+            output.commit()
+        return
     target = os.path.realpath(path)
     if os.path.exists(target) and not os.path.isfile(target):
         raise wimble.InvalidArgumentError(f"{path}: cannot replace it: not a regular file")

@@ -1,28 +1,14 @@
-"""What the readers of text share, since they guess types from the start of a file."""
+"""Tells which numbers a double would round."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from decimal import Decimal
-from typing import Protocol
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 # A double keeps 15 digits, so with fewer than these before the point it keeps two after it.
 LONG_DIGITS = 14
-
-
-class TextInput(Protocol):
-    def open(self) -> tuple[pa.Schema, Iterator[pa.RecordBatch]]:
-        """This and the batches may raise StartAgain."""
-
-
-class StartAgain(Exception):
-    """The rows read so far must be dropped, and the file read again as `settings` say."""
-
-    def __init__(self, settings: TextInput) -> None:
-        self.settings = settings
 
 
 def may_be_rounded(column: pa.Array) -> bool:

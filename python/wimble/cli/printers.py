@@ -29,6 +29,7 @@ def write_csv(
     batches: Iterable[pa.RecordBatch],
     *,
     spreadsheet: bool = False,
+    separator: str = ",",
 ) -> None:
     """A null is an empty field, and an empty string is "". A terminal gets controls spelt out."""
     on_terminal = out.isatty()
@@ -45,11 +46,11 @@ def write_csv(
 
     pieces = _first_read(_pieces(batches))
     header = fields(pa.array(schema.names, pa.large_string()))
-    out.write(",".join(header.to_pylist()).encode() + b"\n")
+    out.write(separator.join(header.to_pylist()).encode() + b"\n")
     for batch in pieces:
         if batch.num_columns:
             _write_lines(
-                out, values.concatenate(*map(fields, values.columns_of(batch)), separator=",")
+                out, values.concatenate(*map(fields, values.columns_of(batch)), separator=separator)
             )
 
 

@@ -1,5 +1,8 @@
 // Files on any HTTP server.
 
+#include <algorithm>
+#include <set>
+
 #include "io/remote/options.h"
 #include "io/remote/ranged_file.h"
 #include "io/remote/stores.h"
@@ -9,6 +12,19 @@ namespace {
 
 // What a URL may hold as it is. Its escapes stay as they were given, since they may be signed.
 constexpr std::string_view kUrlPunctuation = "!$%&'()*+,/:;=@";
+
+// The files that a page links to within its own folder, sorted.
+std::vector<std::string> LinkedNames(std::string_view page) {
+  constexpr std::string_view kLink = "href=\"";
+  std::set<std::string> names;
+  for (size_t at = 0; (at = page.find(kLink)) != std::string_view::npos;) {
+    page.remove_prefix(at + kLink.size());
+    std::string_view name = page.substr(0, page.find('"'));
+    if (name.starts_with("./")) name.remove_prefix(2);
+    if (!name.empty() && name.find_first_of("/?#:") == std::string_view::npos) names.emplace(name);
+  }
+  return {names.begin(), names.end()};
+}
 
 class WebStore final : public Store, public Server, public std::enable_shared_from_this<WebStore> {
  public:
@@ -25,10 +41,22 @@ class WebStore final : public Store, public Server, public std::enable_shared_fr
     RefuseChange(path);
   }
   void Delete(const std::string& path) override { RefuseChange(path); }
-  std::vector<std::string> ListFirst(const std::string& folder, size_t /*most*/) override {
-    RefuseListing(folder);
+  std::vector<FileInfo> ListTree(const std::string& folder) override {
+    throw UnsupportedError("{}: a tree of folders cannot be listed over HTTP", NameOf(folder));
   }
-  std::vector<FileInfo> ListTree(const std::string& folder) override { RefuseListing(folder); }
+
+  // From the page of links that most servers can make for a folder.
+  std::vector<std::string> ListFirst(const std::string& folder, size_t most) override {
+    const Reply reply = Get(folder + '/', {Request()})[0];
+    if (reply.status == 0 || reply.status >= 500) Fail(folder, "list it", reply);
+    if (!reply.ok()) {
+      throw UnsupportedError("{}: the server does not list it ({}); name a version to open a table",
+                             NameOf(folder), reply.Describe());
+    }
+    std::vector<std::string> names = LinkedNames(reply.body);
+    names.resize(std::min(names.size(), most));
+    return names;
+  }
 
   std::string NameOf(const std::string& path) const override { return origin_ + path; }
 
@@ -49,9 +77,6 @@ class WebStore final : public Store, public Server, public std::enable_shared_fr
  private:
   [[noreturn]] void RefuseChange(const std::string& path) const {
     throw UnsupportedError("{}: HTTP URLs are read-only", NameOf(path));
-  }
-  [[noreturn]] void RefuseListing(const std::string& folder) const {
-    throw UnsupportedError("{}: a folder cannot be listed over HTTP", NameOf(folder));
   }
 
   HttpSettings settings_;
