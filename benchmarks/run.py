@@ -9,7 +9,9 @@ from __future__ import annotations
 
 import argparse
 import functools
+import importlib
 import itertools
+import os
 import statistics
 import subprocess
 import sys
@@ -20,8 +22,11 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from sides import Parquet, Pylance, Side, VortexData, Wimble
+from table_sides import PylanceTables, WimbleTables
 from tables import LINEITEM, TABLES, Query, Table, load, make
 from timing import Effort, Timing, compare, first_calls
+from trial_timing import Entrant, race
+from trials import GROWTH_TRIALS, Trial, trials_at
 from workers import Job
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -31,22 +36,24 @@ class Format(NamedTuple):
     name: str
     original_name: str
     original: type[Side]
-    mean_size_goals: tuple[float, float | None]  # Ours over the original's: default, and compact.
+    mean_size_goals: tuple[float, float | None] | None  # Ours over theirs: default, and compact.
+    ours: Callable[..., Side] = Wimble
 
     def wimble(self, *, durable: bool = False) -> Callable[[], Side]:
-        return functools.partial(Wimble, self.original.suffix, durable=durable)
+        return functools.partial(self.ours, self.original.suffix, durable=durable)
 
 
 FORMATS = {
     "vortex": Format("vortex", "vortex-data", VortexData, (1.00, 1.05)),
     "lance": Format("lance", "pylance", Pylance, (0.90, None)),
+    "table": Format("table", "pylance", PylanceTables, None, WimbleTables),
 }
 WORST_SIZE_GOAL = 1.25
 
 
 class Workload(NamedTuple):
     title: str
-    goals: dict[str, float]  # The original's time over ours, by format.
+    goals: dict[str, float]  # The original's time over ours. Tables have those of Lance files.
     kind: str
     count: int = 0
 
@@ -64,6 +71,10 @@ WORKLOADS = {
 OWN_LANCE_KEY_GOAL = 20  # Our Lance files have zone maps, where pylance's have none.
 FIRST_CALLS = ("scan", "range", "take1")
 OTHERS = ("first", "threads", "memory", "size")
+OF_TABLES = (*trials_at(1), "vortex-table", "growth")
+VORTEX_TABLE_WORKLOADS = ("scan", "range", "take1000", "write")
+GROWTH_COUNTS = (1000, 10_000)
+GROWTH_GOAL = 12.5  # Ten times the work, and room for the processor's caches.
 
 # Peak resident memory. The kernel's usual figure for a child includes its parent's.
 CONVERT_AND_REPORT = """
@@ -93,10 +104,10 @@ def verdict(goal: str, met: bool) -> str:
     return f"{goal} {'met' if met else 'MISSED'}"
 
 
-def milliseconds(timing: Timing | None) -> str:
+def milliseconds(timing: Timing | float | None) -> str:
     if timing is None:
         return ""
-    value = timing.seconds * 1000
+    value = 1000 * (timing.seconds if isinstance(timing, Timing) else timing)
     return f"{value:,.0f} ms" if value >= 100 else f"{value:.3g} ms"
 
 
@@ -137,7 +148,7 @@ class Harness:
         rows = self._files(table.name, format_, lambda: load(self._generated(table)))
         original = format_.original_name
         sides = {"Wimble": format_.wimble(), original: format_.original}
-        if self._options.parquet:
+        if self._options.parquet and format_.name != "table":
             sides["Parquet"] = Parquet
         title = f"{table.name} as {format_.name}, {Job('scan', rows).table().num_rows:,} rows"
         report = Report(title, "Workload", "Wimble", original, "Parquet", "Ratio", "Goal")
@@ -156,12 +167,12 @@ class Harness:
             variants = {}
             if name == "write":
                 variants["durable"] = format_.wimble(durable=True)
-            if name == "key" and format_.name == "lance":
-                variants["own"] = self._reader_of_own_file(job)
+            if name == "key" and format_.name != "vortex":
+                variants["own"] = self._reader_of_own(job, format_)
             timings = compare(sides | variants, job, self._effort)
             if name != "write" and timings["Wimble"].schema.types != timings[original].schema.types:
                 raise SystemExit(f"Wimble and {original} gave different types for {job}")
-            show(workload.title, timings, workload.goals[format_.name])
+            show(workload.title, timings, workload.goals.get(format_.name, workload.goals["lance"]))
             if "durable" in variants:
                 show("  and sync (Wimble only)", timings | {"Wimble": timings["durable"]})
             if "own" in variants:
@@ -176,10 +187,72 @@ class Harness:
             notes.append(f"- {workload.title}: {'; '.join(ways)}")
         print("\nThe fastest ways:\n", *notes, sep="\n")
 
-    def _reader_of_own_file(self, job: Job) -> Callable[[], Side]:
-        side = functools.partial(Wimble, ".wimble.lance")
-        self._make(f"{job.rows.stem}.wimble.lance", lambda path: side().write(job.table(), path))
+    def _reader_of_own(
+        self, job: Job, format_: Format, infix: str = ".wimble", **options: str
+    ) -> Callable[[], Side]:
+        suffix = infix + format_.original.suffix
+        side = functools.partial(format_.ours, suffix, **options)
+        self._make(job.rows.stem + suffix, lambda path: side().write(job.table(), path))
         return side
+
+    def _entrant(self, trial: Trial, module: str, writer: str = "lance") -> Entrant:
+        name = f"{trial.source}-by-{writer}.table"
+        path = self._make(name, lambda path: trial.write(importlib.import_module(writer), path))
+        return Entrant(trial, path, module)
+
+    def trials(self, trials: list[Trial]) -> None:
+        report = Report("Tables", "Workload", "Wimble", "pylance", "Ratio", "Goal")
+        for trial in trials:
+            ours = self._entrant(trial, "wimble")
+            entrants = {"pylance": self._entrant(trial, "lance"), trial.title: ours}
+            if trial.syncs:
+                entrants["  and sync (Wimble only)"] = ours._replace(durable=True)
+            seconds = race(entrants, self._effort)
+            theirs = seconds.pop("pylance")
+            for title, own in seconds.items():
+                ratio, goal = theirs / own, title == trial.title and trial.goal
+                judged = verdict(f"{goal}x", ratio >= goal) if goal else ""
+                report.row(title, milliseconds(own), milliseconds(theirs), f"{ratio:.2f}x", judged)
+
+    def growth(self) -> None:
+        os.environ["WIMBLE_DURABLE"] = "0"  # For writing the inputs.
+        for unit, kinds in GROWTH_TRIALS.items():
+            headings = [f"{count:,} {unit}" for count in GROWTH_COUNTS]
+            report = Report(f"Growth with {unit}", "Workload", *headings, "Ratio", "Goal")
+            for kind in kinds:
+                trials = dict(zip(headings, map(kind, GROWTH_COUNTS), strict=True))
+                entrants = {
+                    name: self._entrant(t, "wimble", "wimble") for name, t in trials.items()
+                }
+                few, many = race(entrants, self._effort).values()
+                title = trials[headings[0]].title.replace(f"{headings[0]}, ", "and ")
+                judged = verdict(f"{GROWTH_GOAL}", many <= GROWTH_GOAL * few)
+                report.row(
+                    title, milliseconds(few), milliseconds(many), f"{many / few:.1f}", judged
+                )
+
+    def vortex_tables(self, table: Table) -> None:
+        """Wimble alone, on tables that it wrote."""
+        format_ = FORMATS["table"]
+        rows = self._files(table.name, format_, lambda: load(self._generated(table)))
+        sides = {
+            "Lance": self._reader_of_own(Job("scan", rows), format_),
+            "Vortex": self._reader_of_own(Job("scan", rows), format_, ".vx", data_format="vortex"),
+        }
+        report = Report(f"{table.name} in a table of either kind", "Workload", *sides, "Ratio")
+        lance, vortex = (
+            sum(file.stat().st_size for file in rows.with_suffix(side().suffix).rglob("*.*"))
+            for side in sides.values()
+        )
+        report.row(
+            "Size", f"{lance / 1e6:.1f} MB", f"{vortex / 1e6:.1f} MB", f"{vortex / lance:.2f}"
+        )
+        for name in VORTEX_TABLE_WORKLOADS:
+            workload = WORKLOADS[name]
+            job = Job(workload.kind, rows, table.queries.get(name, Query()), workload.count)
+            one, other = compare(sides, job, self._effort).values()
+            ratio = f"{other.seconds / one.seconds:.2f}"
+            report.row(workload.title, milliseconds(one), milliseconds(other), ratio)
 
     def threads(self) -> None:
         rows = self._files("one-chunk", FORMATS["vortex"], one_chunk_table)
@@ -219,6 +292,9 @@ class Harness:
             print("The real tables are left out: ../shared/data/real is absent.", file=sys.stderr)
 
     def sizes(self, format_: Format, tables: list[Table]) -> None:
+        if format_.mean_size_goals is None:
+            return
+
         def size(side: Side, table: pa.Table, compact: bool = False) -> int:
             path = self._folder / f"sized{side.suffix}"
             side.write(table, path, compact=compact)
@@ -260,9 +336,15 @@ def one_chunk_table() -> pa.Table:
 
 def parse_options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    everything = [*WORKLOADS, *OTHERS]
+    everything = [*WORKLOADS, *OTHERS, *OF_TABLES]
     add = parser.add_argument
-    add("--only", nargs="+", choices=everything, default=everything, help="what to measure")
+    add(
+        "--only",
+        nargs="+",
+        choices=[*everything, "tables"],
+        default=everything,
+        help='what to measure; "tables" is all that concerns them',
+    )
     add("--formats", nargs="+", choices=FORMATS, default=list(FORMATS))
     add("--tables", nargs="+", choices=TABLES, default=list(TABLES))
     add("--scale", type=float, default=1, help="1 gives 6 million line items and 3 million events")
@@ -273,7 +355,10 @@ def parse_options() -> argparse.Namespace:
     add("--no-parquet", dest="parquet", action="store_false", help="leave Parquet's times out")
     add("--turns", type=int, default=5, help="how many turns each side takes")
     add("--seconds", type=float, default=0.5, help="how long a turn lasts at least")
-    return parser.parse_args()
+    options = parser.parse_args()
+    if "tables" in options.only:
+        options.only, options.formats = [*options.only, *WORKLOADS, *OF_TABLES], ["table"]
+    return options
 
 
 def main() -> None:
@@ -287,6 +372,13 @@ def main() -> None:
     formats = [FORMATS[name] for name in options.formats]
     for format_, table in itertools.product(formats, tables if timed else ()):
         harness.times(format_, table, timed, with_first_calls)
+    chosen = [own for name, own in trials_at(options.scale).items() if name in options.only]
+    if chosen:
+        harness.trials(list(itertools.chain(*chosen)))
+    for table in tables if "vortex-table" in options.only else ():
+        harness.vortex_tables(table)
+    if "growth" in options.only:
+        harness.growth()
     if "threads" in options.only:
         harness.threads()
     if "memory" in options.only:

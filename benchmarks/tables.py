@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Callable
@@ -136,11 +137,20 @@ def load(path: Path) -> pa.Table:
     return table.cast(pa.schema(fields))
 
 
+def remove(path: Path) -> None:
+    """A file or a table, if it is there."""
+    if path.is_dir():
+        shutil.rmtree(path)
+    path.unlink(missing_ok=True)
+
+
 def make(path: Path, write: Callable[[Path], object], reuse: bool = True) -> Path:
     """Writes a file unless it is there, so that an interrupted run leaves nothing to reuse."""
     if not (reuse and path.exists()):
         path.parent.mkdir(parents=True, exist_ok=True)
         partial = path.with_name(f"partial-{path.name}")
+        remove(partial)
         write(partial)
+        remove(path)
         partial.rename(path)
     return path

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from sides import Side, arrow_filter_of
-from workers import CHECKED_SEED, Job, Worker
+from workers import CHECKED_SEED, Job, Runner, Worker
 
 _FIRST_CALLS = 3
 
@@ -30,7 +30,9 @@ class Timing(NamedTuple):
 def compare(sides: Mapping[str, Callable[[], Side]], job: Job, effort: Effort) -> dict[str, Timing]:
     expected = _expected_rows(job)
     with ExitStack() as stack:
-        workers = {name: stack.enter_context(Worker(side, job)) for name, side in sides.items()}
+        workers = {
+            name: stack.enter_context(Worker(Runner, side, job)) for name, side in sides.items()
+        }
         ways = {name: run("choose_fastest", effort.seconds / 2) for name, run in workers.items()}
         schemas = {name: _check(name, run, job, expected) for name, run in workers.items()}
         times: dict[str, list[float]] = {name: [] for name in sides}
@@ -49,7 +51,7 @@ def first_calls(
     times: dict[str, list[float]] = {name: [] for name in sides}
     for _ in range(_FIRST_CALLS):
         for name, side in sides.items():
-            with Worker(side, job) as run:
+            with Worker(Runner, side, job) as run:
                 run("choose", warm[name].way)
                 times[name] += run("repeat", 0, 1)
     return {name: warm[name]._replace(seconds=statistics.median(times[name])) for name in sides}

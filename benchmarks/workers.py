@@ -15,7 +15,7 @@ from typing import Any, Self
 import pyarrow as pa
 
 from sides import Side
-from tables import Query
+from tables import Query, remove
 
 CHECKED_SEED = 0
 
@@ -35,7 +35,7 @@ class Job:
         return sorted(source.sample(range(row_count), min(self.count, row_count)))
 
 
-class _Runner:
+class Runner:
     """The child's half."""
 
     def __init__(self, make_side: Callable[[], Side], job: Job) -> None:
@@ -82,7 +82,7 @@ class _Runner:
                     pass
             times.append(time.perf_counter() - started)
             del result
-            self._written.unlink(missing_ok=True)
+            remove(self._written)
         return times
 
     def save_result(self, path: Path) -> None:
@@ -91,7 +91,7 @@ class _Runner:
             result = pa.Table.from_batches(list(result))
         elif self._job.kind == "write":
             result = self._side.read(self._written)
-            self._written.unlink()
+            remove(self._written)
         with pa.ipc.new_stream(path, result.schema) as writer:
             writer.write_table(result)
 
@@ -101,12 +101,12 @@ class _Runner:
         return (self._side.positions(self._job.draw(self._row_count, source)),)
 
 
-_runner: _Runner
+_runner: Any
 
 
-def _start(make_side: Callable[[], Side], job: Job) -> None:
+def _start(make_runner: Callable[..., object], *arguments: object) -> None:
     global _runner
-    _runner = _Runner(make_side, job)
+    _runner = make_runner(*arguments)
 
 
 def _run(method: str, *arguments: Any) -> Any:
@@ -114,11 +114,11 @@ def _run(method: str, *arguments: Any) -> Any:
 
 
 class Worker:
-    """The parent's half: calls the methods of a _Runner in a fresh process."""
+    """The parent's half: calls the methods of a runner in a fresh process."""
 
-    def __init__(self, make_side: Callable[[], Side], job: Job) -> None:
+    def __init__(self, make_runner: Callable[..., object], *arguments: object) -> None:
         self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"))
-        self._pool.submit(_start, make_side, job).result()
+        self._pool.submit(_start, make_runner, *arguments).result()
 
     def __call__(self, method: str, *arguments: Any) -> Any:
         return self._pool.submit(_run, method, *arguments).result()

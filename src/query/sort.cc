@@ -34,7 +34,7 @@ class Sorter final : public BatchReader {
         stop_(options.stop ? std::move(options.stop) : std::make_shared<StopToken>()),
         limit_(options.limit.value_or(UINT64_MAX)),
         // The input needs room too, and so does whatever takes the result.
-        budget_(std::min(memory_.limit() / 3, kLargestRunCost)),
+        budget_(std::min(memory_.limit() / 4, kLargestRunCost)),
         order_(memory_) {
     for (const SortKey& key : keys_) SortKeys::CheckOrdered(type_->children.at(key.column));
   }

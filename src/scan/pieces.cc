@@ -56,7 +56,8 @@ std::optional<Piece> PieceFinder::NextInFragment() {
 
 Piece PieceFinder::GatherSmall() {
   // From afar each is a wait of its own, so each gets a thread.
-  const size_t most = plan_.traits().remote ? 1 : kSharingFragments;
+  const size_t most =
+      plan_.traits().remote ? 1 : std::min(kSharingFragments, plan_.affordable_fragments());
   RowRange rows = plan_.fragment_rows(next_.value());
   uint64_t row_count = 0;
   for (size_t count = 0; count < most && row_count < kSharedRows && next_ && plan_.IsSmall(*next_);
@@ -70,6 +71,7 @@ Piece PieceFinder::GatherSmall() {
 
 FragmentPlanPtr PieceFinder::PlanNext(size_t ahead) {
   const size_t wanted = next_.value();
+  ahead = std::min(ahead, plan_.affordable_fragments());
   if (!planned_ || planned_->empty()) {
     stop_.Poll();
     const bool is_alone =

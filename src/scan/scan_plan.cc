@@ -7,6 +7,8 @@ namespace {
 
 constexpr uint64_t kSmallFragmentRows = 8192;
 constexpr size_t kKeptFragments = 16;
+// An open fragment holds the ends of its files, so only one is allowed for so much of the budget.
+constexpr uint64_t kBudgetPerFragment = uint64_t{4} << 20;
 
 RowRange Overlap(RowRange a, RowRange b) {
   const uint64_t begin = std::max(a.begin, b.begin);
@@ -22,7 +24,8 @@ ScanPlan::ScanPlan(std::shared_ptr<Context> context, std::unique_ptr<FragmentSet
       options_(std::move(options)),
       starts_(fragments_->starts()),
       traits_(fragments_->traits()),
-      kept_(opens_files() ? std::min(kKeptFragments, fragment_count()) : fragment_count()) {
+      kept_(opens_files() ? std::min({kKeptFragments, affordable_fragments(), fragment_count()})
+                          : fragment_count()) {
   if (options_.batch_size == 0) throw InvalidArgumentError("batch_size must be above 0");
   if (options_.split_rows == 0) throw InvalidArgumentError("a split must have at least one row");
   if (options_.row_range) Checked(*options_.row_range);
@@ -37,6 +40,10 @@ ScanPlan::ScanPlan(std::shared_ptr<Context> context, std::unique_ptr<FragmentSet
   }
   inputs_ = inputs.Finish();
   fragments_->Project(inputs_);
+}
+
+size_t ScanPlan::affordable_fragments() const {
+  return context_->memory().limit() / kBudgetPerFragment + 1;
 }
 
 size_t ScanPlan::FragmentAt(uint64_t row) const {

@@ -50,6 +50,8 @@ class ScanPlan {
   bool is_selective() const { return filter_ || traits_.has_starting_rows; }
 
   size_t fragment_count() const { return starts_.size() - 1; }
+  // How many of them one task may hold open.
+  size_t affordable_fragments() const;
   RowRange fragment_rows(size_t index) const { return {starts_[index], starts_[index + 1]}; }
   // The fragment that holds `row`, or fragment_count() past the end.
   size_t FragmentAt(uint64_t row) const;
