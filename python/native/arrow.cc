@@ -1,5 +1,7 @@
 #include "native/arrow.h"
 
+#include <algorithm>
+
 #include "array/arrow_abi.h"
 #include "array/arrow_c.h"
 #include "base/context.h"
@@ -100,6 +102,11 @@ class GilDroppingReader final : public BatchReader {
   std::unique_ptr<BatchReader> reader_;
 };
 
+bool MentionsBlobType(const Field& field) {
+  return field.extension() == "lance.blob.v2" ||
+         std::ranges::any_of(field.type->children, MentionsBlobType);
+}
+
 }  // namespace
 
 Schema SchemaFromPython(nb::handle schema) {
@@ -113,6 +120,7 @@ nb::object SchemaToPython(const Schema& schema) {
   ExportField(schema, &exported.value);
   try {
     const SleepAtExit guard;
+    if (MentionsBlobType(schema)) nb::module_::import_("wimble.blob");  // Which registers it.
     return pyarrow.import_schema(exported.address());
   } catch (const nb::python_error& error) {
     // An extension type's metadata, for one, is opaque to the engine.

@@ -27,16 +27,32 @@ from wimble.errors import (
 
 if TYPE_CHECKING:
     from wimble._table.pieces import FragmentMetadata as FragmentMetadata
+    from wimble._table.writing import write_dataset as write_dataset
+    from wimble.blob import Blob as Blob
+    from wimble.blob import BlobArray as BlobArray
+    from wimble.blob import BlobColumn as BlobColumn
+    from wimble.blob import BlobFile as BlobFile
+    from wimble.blob import blob_array as blob_array
+    from wimble.blob import blob_field as blob_field
     from wimble.dataset import LanceDataset as LanceDataset
     from wimble.dataset import LanceScanner as LanceScanner
     from wimble.fragment import LanceFragment as LanceFragment
+    from wimble.udf import batch_udf as batch_udf
 
 # Tables need pyarrow's dataset module, which is slow to import, so they load on first use.
 _MODULE_OF = {
+    "Blob": "blob",
+    "BlobArray": "blob",
+    "BlobColumn": "blob",
+    "BlobFile": "blob",
     "FragmentMetadata": "_table.pieces",
     "LanceDataset": "dataset",
     "LanceFragment": "fragment",
     "LanceScanner": "dataset",
+    "batch_udf": "udf",
+    "blob_array": "blob",
+    "blob_field": "blob",
+    "write_dataset": "dataset",
 }
 
 __all__ = [

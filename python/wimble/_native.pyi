@@ -3,9 +3,12 @@ from typing import Self, TypeAlias
 
 import pyarrow as pa
 
+from wimble._stubs.blobs import *  # noqa: F403
+from wimble._stubs.columns import *  # noqa: F403
 from wimble._stubs.pieces import *  # noqa: F403
 from wimble._stubs.reading import *  # noqa: F403
 from wimble._stubs.versions import *  # noqa: F403
+from wimble._stubs.writing import *  # noqa: F403
 
 _Bounds: TypeAlias = tuple[int, int]
 _Options: TypeAlias = list[tuple[bytes, bytes]]

@@ -9,22 +9,32 @@ from types import ModuleType
 from typing import Any
 
 from wimble import _storage
+from wimble._table.blobs import Blobs
+from wimble._table.columns import AlterColumn, Columns
 from wimble._table.handle import line_at, refuse
 from wimble._table.history import Branches, History, Reference, Tags, open_as_of, open_reference
 from wimble._table.reading import Reading
 from wimble._table.scanner import ColumnOrdering, LanceScanner, ScannerBuilder
+from wimble._table.writing import DeleteResult, UpdateResult, Writing, write_dataset
 
 __all__ = [
+    "AlterColumn",
     "Branches",
     "ColumnOrdering",
+    "DeleteResult",
     "LanceDataset",
     "LanceScanner",
     "ScannerBuilder",
     "Tags",
+    "UpdateResult",
+    "write_dataset",
 ]
 
 
 class LanceDataset(
+    Blobs,
+    Columns,
+    Writing,
     History,
     Reading,
 ):

@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from wimble import _arguments, _native
 from wimble._arguments import Columns, Filter
+from wimble._table.fragment_changes import FragmentChanges
 from wimble._table.pieces import (
     DataFile,
     DeletionFile,
@@ -20,6 +21,7 @@ from wimble._table.pieces import (
 )
 from wimble._table.rows import TableRows
 from wimble._table.scanner import LanceScanner, split_scan_options, table_options
+from wimble._table.writing import write_fragments
 from wimble.errors import InvalidArgumentError, NotFoundError, also
 
 if TYPE_CHECKING:
@@ -34,10 +36,11 @@ __all__ = [
     "LanceFragment",
     "RowDatasetVersionMeta",
     "RowIdMeta",
+    "write_fragments",
 ]
 
 
-class LanceFragment:
+class LanceFragment(FragmentChanges):
     """Rows that are stored together, as one version of their table has them. It pickles."""
 
     _dataset: LanceDataset

@@ -6,6 +6,9 @@ void BindTables(nb::module_& module) {
   BindPieces(module);
   BindVersions(module);
   BindReading(module);
+  BindWriting(module);
+  BindColumns(module);
+  BindBlobs(module);
 }
 
 }  // namespace wimble::python

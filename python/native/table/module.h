@@ -7,8 +7,11 @@ namespace wimble::python {
 
 void BindTables(nb::module_& module);
 
+void BindBlobs(nb::module_& module);
+void BindColumns(nb::module_& module);
 void BindPieces(nb::module_& module);
 void BindReading(nb::module_& module);
 void BindVersions(nb::module_& module);
+void BindWriting(nb::module_& module);
 
 }  // namespace wimble::python

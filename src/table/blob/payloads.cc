@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "array/text_builder.h"
+#include "io/read_set.h"
 #include "lance/container.h"
 #include "table/blob/sidecar.h"
 #include "table/fields.h"
@@ -25,48 +25,6 @@ Payload PayloadOfObject(const Table& table, const Location& place, ByteRange ran
   const Region whole{0, file->input().size()};
   return PayloadWithin(std::move(file), whole, range.size == 0 ? ByteRange{0, whole.size} : range);
 }
-
-class PayloadCursor final : public Cursor {
- public:
-  PayloadCursor(const PayloadSource& source, std::unique_ptr<Cursor> descriptors)
-      : source_(source), descriptors_(std::move(descriptors)) {}
-
-  void Read(const Rows& rows, Builder& out) override {
-    const auto builder = MakeBuilder(BlobV2DescriptorType(), out.memory());
-    descriptors_->Read(rows, *builder);
-    const Array descriptors = builder->Finish();
-    for (uint64_t row = 0; row < descriptors.length; ++row) {
-      const std::optional<BlobDescriptor> descriptor = DescriptorAt(descriptors, row);
-      const Payload payload = descriptor ? source_.Open(*descriptor) : Payload();
-      const Buffer bytes = payload.Read({0, payload.size()}, out.memory());
-      out.As<TextBuilder>().AppendString(AsText(bytes.bytes()));
-    }
-    out.ApplyValidity(descriptors.CopyValidity(out.memory()));
-  }
-
- private:
-  const PayloadSource& source_;
-  std::unique_ptr<Cursor> descriptors_;
-};
-
-class PayloadColumn final : public Column {
- public:
-  PayloadColumn(const Table& table, const DataFileEntry& file,
-                std::shared_ptr<const Column> descriptors)
-      : source_(table, file), descriptors_(std::move(descriptors)) {}
-
-  void AddBoundaries(std::vector<uint64_t>& rows) const override {
-    descriptors_->AddBoundaries(rows);
-  }
-  void Plan(const Rows& rows, ReadSet& reads) const override { descriptors_->Plan(rows, reads); }
-  std::unique_ptr<Cursor> Open(ReadSet& reads) const override {
-    return std::make_unique<PayloadCursor>(source_, descriptors_->Open(reads));
-  }
-
- private:
-  PayloadSource source_;
-  std::shared_ptr<const Column> descriptors_;
-};
 
 }  // namespace
 
@@ -182,11 +140,6 @@ const std::shared_ptr<const PayloadSource>& PayloadSources::Of(const SchemaField
   }
   throw CorruptError("fragment {} has no file for the blobs of '{}'", FragmentOf(address),
                      blob.arrow.name);
-}
-
-std::shared_ptr<const Column> BlobPayloadColumn(const Table& table, const DataFileEntry& file,
-                                                std::shared_ptr<const Column> descriptors) {
-  return std::make_shared<PayloadColumn>(table, file, std::move(descriptors));
 }
 
 }  // namespace wimble::table

@@ -5,7 +5,6 @@
 #include <memory>
 
 #include "io/data_file.h"
-#include "scan/column.h"
 #include "table/blob/blob_fields.h"
 #include "table/table.h"
 
@@ -57,9 +56,5 @@ class PayloadSources {
   const Table& table_;
   std::map<std::pair<uint32_t, int32_t>, std::shared_ptr<const PayloadSource>> found_;
 };
-
-// Presents a data file's column of blob v2 descriptors as their payloads, of the type large_binary.
-std::shared_ptr<const Column> BlobPayloadColumn(const Table& table, const DataFileEntry& file,
-                                                std::shared_ptr<const Column> descriptors);
 
 }  // namespace wimble::table
