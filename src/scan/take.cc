@@ -12,6 +12,7 @@ namespace {
 
 // Fewer values than this are read sooner than another thread can be woken.
 constexpr uint64_t kInlineValues = 128;
+// Likewise fewer fragments than this, even if they have yet to be opened.
 constexpr size_t kInlineFragments = 16;
 constexpr uint64_t kMinPartRows = 32;
 // Bounds the time between two looks at the stop token.
@@ -35,10 +36,11 @@ class Taker {
     } else {
       CutIntoParts(SortDistinct(positions));
     }
-    const bool opens_many =
-        plan.opens_files() && (plan.traits().remote || indices_.size() > kInlineFragments);
+    if (plan.opens_files() && (plan.traits().remote || indices_.size() > kInlineFragments)) {
+      threads_ = plan.ThreadsOf(run);
+    }
     fragments_.resize(indices_.size());
-    ParallelFor(plan.context(), stop_, opens_many ? plan.ThreadsOf(run) : 1, indices_.size(),
+    ParallelFor(plan.context(), stop_, plan.opens_files() ? threads_ : 1, indices_.size(),
                 [&](size_t i) { fragments_[i] = plan.fragment(indices_[i]); });
   }
 

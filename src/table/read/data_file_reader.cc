@@ -12,10 +12,12 @@
 namespace wimble::table {
 namespace {
 
-// Opening a file reads this much of its end. One that is no larger is kept whole, and closed.
+// A file that is no larger is read whole, and closed.
 constexpr uint64_t kWholeFileSize = uint64_t{64} << 10;
 // About what a field or a column takes once it is parsed, apart from its pages.
 constexpr uint64_t kFieldFootprint = 512;
+// As a rule, this holds what a Lance file says of a field.
+constexpr uint64_t kTailPerField = 512;
 constexpr int32_t kUnwanted = -1;  // The ID of a stored field that the table no longer has.
 
 bool HasDictionary(const TypePtr& type) { return PlainType(type) != type; }
@@ -157,10 +159,17 @@ struct CachedDataFile {
   uint64_t size_bytes() const { return footprint; }
 };
 
+// Nearby, reading again is cheaper than reading too much, which would also be held.
+FileEnds ReadShortTail(const InputFile& input, const DataFileEntry& entry, Memory& memory) {
+  const uint64_t size = std::min(kWholeFileSize, kTailPerField * (entry.fields.size() + 2));
+  return {.tail = ExtendTail(input, {}, input.size() - size, memory)};
+}
+
 CachedDataFile OpenDataFile(const Table& table, const DataFileEntry& entry, Location location) {
   Context& context = table.context();
   std::shared_ptr<InputFile> input = location.store->Open(location.path);
   const std::string name = input->name();
+  const bool is_vortex = entry.major == kVortexMajor;
   const auto open = [&]() -> CachedDataFile {
     FileEnds ends;
     if (input->size() <= kWholeFileSize) {
@@ -169,11 +178,12 @@ CachedDataFile OpenDataFile(const Table& table, const DataFileEntry& entry, Loca
       input = OpenBuffer(ends.tail, name);
     } else {
       input = ShareDescriptors(std::move(location), std::move(input));
-      ends = ReadEnds(*input, context.memory());
+      ends = is_vortex || input->traits().remote ? ReadEnds(*input, context.memory())
+                                                 : ReadShortTail(*input, entry, context.memory());
     }
     const uint64_t footprint = ends.tail.size() + (entry.fields.size() + 2) * kFieldFootprint;
     const bool verify = table.home().verify;
-    if (entry.major != kVortexMajor) {
+    if (!is_vortex) {
       auto container = lance::Container::Open(context, input, ends, verify);
       return {std::make_shared<LanceDataFile>(context, std::move(container)), footprint};
     }

@@ -279,7 +279,8 @@ EVOLUTION = """
     table.add_columns({"twice": "id * 2"})
     table.drop_columns(["gone", "point.x"])
     table.add_columns(pa.field("gone", pa.float32()))
-    table.alter_columns({"path": "point.y", "name": "label"}, {"path": "id", "data_type": pa.int32()})
+    table.alter_columns({"path": "point.y", "name": "label"})
+    table.alter_columns({"path": "id", "data_type": pa.int32()})
     if version == "2.2":
         z = pa.array([{"z": n / 2} for n in range(5)])
         table.add_columns(pa.table({"point": z}).to_reader())
@@ -309,7 +310,8 @@ SPECIAL_TYPES = """
     documents = pa.array(['{"b": 1, "a": [1.5, null]}', None, '"text"'], pa.json_())
     for categories in ["unused", "b", "a"], ["c", "d", "e"]:
         kinds = pa.DictionaryArray.from_arrays(pa.array([2, None, 1], pa.int8()), categories)
-        rows = pa.table({"json": documents, "in": pa.StructArray.from_arrays([documents], ["j"]), "kind": kinds})
+        nested = pa.StructArray.from_arrays([documents], ["j"])
+        rows = pa.table({"json": documents, "in": nested, "kind": kinds})
         rows = rows.append_column(blob, pa.array([b"xy", None, b""], pa.large_binary()))
         lance.write_dataset(rows, path, mode="append", data_storage_version=version)
 """
@@ -340,7 +342,8 @@ def test_more_files_than_descriptors(tmp_path, pylance):
         resource.setrlimit(resource.RLIMIT_NOFILE, (40, 40))
         table = wimble.dataset(sys.argv[1])
         for _ in range(2):
-            print(table.to_table()[0].to_numpy().sum(), table.take(range(0, len(table), 9000))[0][-1])
+            firsts = table.take(range(0, len(table), 9000))
+            print(table.to_table()[0].to_numpy().sum(), firsts[0][-1])
         """,
         tmp_path,
     )
