@@ -3,6 +3,7 @@
 #include <new>
 
 #include "native/gil.h"
+#include "table/index/errors.h"
 
 namespace wimble::python {
 namespace {
@@ -51,6 +52,12 @@ void Translate(const std::exception_ptr& thrown, void* /*payload*/) {
     Raise("_RowIndexError", error.what());
   } catch (const ArgumentTypeError& error) {
     Raise("_ArgumentTypeError", error.what());
+  } catch (const table::ColumnTypeError& error) {
+    Raise("_ArgumentTypeError", error.what());
+  } catch (const table::UnknownColumnError& error) {
+    Raise("_InvalidKeyError", error.what());
+  } catch (const table::IndexNameError& error) {
+    Raise("_InvalidRuntimeError", error.what());
   } catch (const Error& error) {
     Raise(ClassName(error.code()), error.what());
   } catch (const std::bad_alloc&) {

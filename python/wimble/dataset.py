@@ -13,6 +13,7 @@ from wimble._table.blobs import Blobs
 from wimble._table.columns import AlterColumn, Columns
 from wimble._table.handle import line_at, refuse
 from wimble._table.history import Branches, History, Reference, Tags, open_as_of, open_reference
+from wimble._table.indexes import Indexes
 from wimble._table.reading import Reading
 from wimble._table.scanner import ColumnOrdering, LanceScanner, ScannerBuilder
 from wimble._table.writing import DeleteResult, UpdateResult, Writing, write_dataset
@@ -36,6 +37,7 @@ class LanceDataset(
     Columns,
     Writing,
     History,
+    Indexes,
     Reading,
 ):
     """One version of a table. A change through this handle moves it to the version made.

@@ -36,6 +36,7 @@ RoaringContainer RoaringContainer::Parse(ByteReader& in, uint32_t size, bool as_
     CopyBytes(set.words_.data(), stored.data(), stored.size());
     set.size_ = CountSetBits(set.bits(), kSpan);
   } else {
+    if (!as_runs && size >= kMostRuns) set.MakeDense();
     uint32_t end = 0;
     for (uint32_t left = as_runs ? in.Read<uint16_t>() : size; left > 0; --left) {
       const uint32_t begin = in.Read<uint16_t>();

@@ -6,6 +6,8 @@
 #include "array/builder.h"
 #include "expr/binder.h"
 #include "expr/coercion.h"
+#include "expr/compare.h"
+#include "expr/list_tests.h"
 #include "expr/values/vectors.h"
 
 namespace wimble {
@@ -114,6 +116,7 @@ Condition OnField(const Node& input, Predicate predicate) {
 // A program of one field, as the test of an Opaque predicate.
 struct ProgramTest {
   ProgramPtr program;
+  NodePtr root;
   Bitmap operator()(const Array& values, Memory& memory) const {
     return RowsWhere(program->Run({&values, 1}, values.length, memory), true, memory);
   }
@@ -196,7 +199,7 @@ class Lowering {
     const bool fallible = node->traits.fallible;
     if (program->inputs().size() == 1 && !node->traits.is_volatile) {
       const Node& input = *FirstInput(*node);
-      const ProgramTest test{program};
+      const ProgramTest test{program, node};
       try {
         const bool matches_null = test(MakeNulls(input.type, 1, memory_), memory_)[0];
         Condition leaf = OnField(input, {.test = Opaque{test}, .matches_null = matches_null});
@@ -222,6 +225,38 @@ Condition Lower(const Expression& filter, const Schema& schema, Memory& memory) 
   Condition condition = Lowering(memory).Where(root, true);
   Describe(condition);
   return condition;
+}
+
+std::vector<ProgramPtr> NeededElements(const Predicate& predicate, Memory& memory) {
+  const auto* opaque = std::get_if<Opaque>(&predicate.test);
+  const auto* test = opaque == nullptr ? nullptr : opaque->passes.target<ProgramTest>();
+  if (test == nullptr || predicate.negated || predicate.matches_null) return {};
+  const Node& call = *test->root;
+  const bool has_one = call.name == "array_has" || call.name == "array_contains";
+  const bool has_all = call.name == "array_has_all";
+  if (call.kind != Node::Kind::kCall || !(has_one || has_all || call.name == "array_has_any") ||
+      call.arguments[0]->kind != Node::Kind::kInput || !call.arguments[1]->is_constant() ||
+      call.arguments[1]->is_null()) {
+    return {};
+  }
+  Nodes constants;
+  if (has_one) {
+    constants.push_back(call.arguments[1]);
+  } else {
+    for (const Scalar& item : call.arguments[1]->constant().items()) {
+      if (!item.is_null()) constants.push_back(Constant(item));
+    }
+  }
+  const auto element = std::make_shared<const Node>(Node{.kind = Node::Kind::kInput,
+                                                         .type = predicate.type->children[0].type,
+                                                         .name = "element",
+                                                         .detail = FieldPath{0}});
+  std::vector<ProgramPtr> needed;
+  for (std::span rest(constants); !rest.empty(); rest = rest.subspan(has_all ? 1 : rest.size())) {
+    const NodePtr among = In(element, has_all ? rest.first(1) : rest, Dialect::kSql, memory);
+    if (!among->traits.fallible && !among->is_constant()) needed.push_back(MakeProgram(among));
+  }
+  return needed;
 }
 
 }  // namespace wimble

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "codecs/roaring.h"
+#include "expr/condition.h"
 #include "scan/inputs.h"
 #include "scan/selection.h"
 
@@ -46,6 +47,9 @@ class FragmentSet {
 
   // Called once, before Open. No column is asked for but those of `inputs`.
   virtual void Project(std::span<const Input> /*inputs*/) {}
+
+  // Called once, before Open, if the scan has a filter.
+  virtual void NoteFilter(const Condition& /*filter*/) {}
 
   // Whether it is known, without opening the fragment, to have no starting rows.
   virtual bool RulesOut(size_t /*index*/) const { return false; }

@@ -35,8 +35,9 @@ ScanPlan::ScanPlan(std::shared_ptr<Context> context, std::unique_ptr<FragmentSet
   InputList inputs(schema);
   projection_ = std::make_unique<Projection>(options_, schema, inputs, memory);
   if (options_.filter) {
-    filter_ = std::make_unique<Filter>(Lower(*options_.filter, schema, memory), inputs,
-                                       options_.use_shortcuts);
+    Condition condition = Lower(*options_.filter, schema, memory);
+    fragments_->NoteFilter(condition);
+    filter_ = std::make_unique<Filter>(std::move(condition), inputs, options_.use_shortcuts);
   }
   inputs_ = inputs.Finish();
   fragments_->Project(inputs_);

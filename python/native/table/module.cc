@@ -5,6 +5,7 @@ namespace wimble::python {
 void BindTables(nb::module_& module) {
   BindPieces(module);
   BindVersions(module);
+  BindIndexes(module);
   BindReading(module);
   BindWriting(module);
   BindColumns(module);

@@ -9,6 +9,7 @@ void BindTables(nb::module_& module);
 
 void BindBlobs(nb::module_& module);
 void BindColumns(nb::module_& module);
+void BindIndexes(nb::module_& module);
 void BindPieces(nb::module_& module);
 void BindReading(nb::module_& module);
 void BindVersions(nb::module_& module);

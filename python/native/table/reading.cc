@@ -5,6 +5,7 @@
 #include "native/scans.h"
 #include "native/table/handles.h"
 #include "native/table/module.h"
+#include "table/index/nearest.h"
 #include "table/read/table_scanner.h"
 
 namespace wimble::python {
@@ -23,7 +24,8 @@ TableOptionsHandle MakeTableOptions(const std::optional<std::vector<nb::bytes>>&
                                     const std::vector<std::tuple<nb::bytes, bool, bool>>& order_by,
                                     bool with_row_id, bool with_row_address,
                                     bool include_deleted_rows, bool use_scalar_index,
-                                    bool strict_batch_size, bool fetch_blobs) {
+                                    bool strict_batch_size, bool fetch_blobs,
+                                    const table::Nearest* nearest) {
   table::TableScanOptions options;
   if (fragments) options.fragments = FragmentsFromPython(*fragments);
   for (const auto& [column, ascending, nulls_first] : order_by) {
@@ -34,6 +36,7 @@ TableOptionsHandle MakeTableOptions(const std::optional<std::vector<nb::bytes>>&
   options.include_deleted_rows = include_deleted_rows;
   options.use_scalar_index = use_scalar_index;
   options.strict_batch_size = strict_batch_size;
+  if (nearest != nullptr) options.nearest = std::make_shared<table::Nearest>(*nearest);
   if (fetch_blobs) options.blobs = table::BlobHandling::kPayloads;
   return {std::move(options)};
 }
@@ -69,7 +72,7 @@ void BindReading(nb::module_& module) {
   nb::class_<TableOptionsHandle>(module, "TableOptions")
       .def_static("make", MakeTableOptions, "fragments"_a.none(), "order_by"_a, "with_row_id"_a,
                   "with_row_address"_a, "include_deleted_rows"_a, "use_scalar_index"_a,
-                  "strict_batch_size"_a, "fetch_blobs"_a);
+                  "strict_batch_size"_a, "fetch_blobs"_a, "nearest"_a.none());
 
   TableScannerHandle::Bind(module, "TableScanner")
       .def(

@@ -3,6 +3,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from wimble._native import Expression, Scanner
+from wimble._stubs.indexes import Nearest
 from wimble._stubs.versions import Table
 
 class TableOptions:
@@ -16,6 +17,7 @@ class TableOptions:
         use_scalar_index: bool,
         strict_batch_size: bool,
         fetch_blobs: bool,
+        nearest: Nearest | None,
     ) -> TableOptions: ...
 
 # It has Scanner's methods, though it is no subclass.

@@ -11,6 +11,7 @@ import pyarrow as pa
 from wimble import _arguments, _native
 from wimble._dataset import SCAN_HINTS
 from wimble._table.handle import Handle, refuse
+from wimble._table.nearest import nearest_of
 from wimble._table.pieces import encode_fragments
 from wimble.errors import (
     InvalidArgumentError,
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 # These tune pylance's or pyarrow's own machinery, and change no row.
 _HINTS = SCAN_HINTS | {
     "batch_size_bytes",
-    "disable_scoring_autoprojection",
     "io_buffer_size",
     "late_materialization",
     "scan_in_order",
@@ -35,7 +35,6 @@ _UNSUPPORTED = {
     "fast_search",
     "full_text_query",
     "index_segments",
-    "nearest",
     "row_addr_allowlist",
     "row_addr_blocklist",
     "scan_stats_callback",
@@ -43,9 +42,11 @@ _UNSUPPORTED = {
 _OF_ANY_SCAN = {"batch_size", "columns", "filter", "limit", "offset", "use_stats"}
 _OF_TABLES = {
     "blob_handling",
+    "disable_scoring_autoprojection",
     "fragments",
     "ignored_scalar_indices",
     "include_deleted_rows",
+    "nearest",
     "order_by",
     "prefilter",
     "strict_batch_size",
@@ -124,6 +125,7 @@ def table_options(options: Mapping[str, Any]) -> _native.TableOptions:
         flag("use_scalar_index", True) and not options.get("ignored_scalar_indices"),
         flag("strict_batch_size"),
         blobs == "all_binary",
+        nearest_of(options) if "nearest" in options else None,
     )
 
 

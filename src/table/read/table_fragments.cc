@@ -45,7 +45,7 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
   Traits traits() const override {
     const std::string& origin = table->folder().origin;
     return {.access = {.remote = !origin.empty() && !origin.starts_with("memory:")},
-            .has_starting_rows = preselection || rows->skips_rows(),
+            .has_starting_rows = preselection || indexed || rows->skips_rows(),
             .opens_files = true};
   }
 
@@ -65,6 +65,10 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
     }
     stored_count_ = stored.size();
     layouts_.emplace(std::move(stored));
+  }
+
+  void NoteFilter(const Condition& filter) override {
+    if (indexed) indexed->Bind(filter);
   }
 
   bool RulesOut(size_t index) const override {
@@ -113,9 +117,10 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
   // Null if all the rows are worth looking at.
   const Roaring* HitsIn(uint64_t id) const {
     static const Roaring kNone;
-    if (!preselection || !preselection->fragments.Contains(id)) return nullptr;
-    const auto found = preselection->rows.find(id);
-    return found == preselection->rows.end() ? &kNone : &found->second;
+    const Preselection* hits = preselected();
+    if (hits == nullptr || !hits->fragments.Contains(id)) return nullptr;
+    const auto found = hits->rows.find(id);
+    return found == hits->rows.end() ? &kNone : &found->second;
   }
 
   StartingRows StartingRowsOf(const FragmentEntry& entry) const {
@@ -123,7 +128,8 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
     if (entry.deletions && !include_deleted_rows) deleted = DeletedRows(*table, entry);
     const Roaring* hits = HitsIn(entry.id);
     if (hits == nullptr) return {std::move(deleted), true};
-    if (!deleted) return {{preselection, hits}, false};
+    using Shared = std::shared_ptr<const Roaring>;
+    if (!deleted) return {indexed ? Shared(indexed, hits) : Shared(preselection, hits), false};
     return {std::make_shared<const Roaring>(hits->Subtract(*deleted)), false};
   }
 

@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "scan/fragment_set.h"
+#include "table/index/planner.h"
 #include "table/read/presentation.h"
 #include "table/read/scanned_rows.h"
 
@@ -31,6 +32,12 @@ struct TableFragments {
   std::shared_ptr<const ScannedRows> rows;
   std::shared_ptr<const Preselection> preselection;  // May be null.
   bool include_deleted_rows = false;
+  std::shared_ptr<IndexedRows> indexed;  // May be null.
+
+  // The caller's, or else what the indexes have found. May be null.
+  const Preselection* preselected() const {
+    return indexed ? indexed->found() : preselection.get();
+  }
 };
 
 std::unique_ptr<FragmentSet> ToFragmentSet(TableFragments fragments);

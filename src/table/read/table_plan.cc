@@ -31,6 +31,15 @@ std::vector<OutputColumn> OutputColumns(const Table& table, const TableScanOptio
   } else {
     add_all();
   }
+  if (options.nearest) {
+    const auto lacks = [&](std::string_view name) {
+      return std::ranges::count(columns, name, &OutputColumn::name) == 0;
+    };
+    if (options.nearest->with_query_index && lacks(kQueryIndexColumn)) {
+      columns.insert(columns.begin(), {std::string(kQueryIndexColumn)});
+    }
+    if (options.nearest->with_distance && lacks(kDistanceColumn)) PutLast(columns, kDistanceColumn);
+  }
   if (options.with_row_id) PutLast(columns, kRowIdColumn);
   if (options.with_row_address) PutLast(columns, kRowAddressColumn);
   return columns;
@@ -52,12 +61,16 @@ void ReadAsJsonb(std::vector<OutputColumn>& columns, const Type& scanned) {
 
 TablePlan::TablePlan(TablePtr table, TableScanOptions options) : options_(std::move(options)) {
   const bool with_deleted = options_.include_deleted_rows;
-  fragments_ = {table, ScannedColumns::Of(*table, {options_.blobs, options_.keep_jsonb}),
-                options_.fragments
-                    ? std::make_shared<const ScannedRows>(
-                          *table, std::exchange(options_.fragments, {}), with_deleted)
-                    : ScannedRows::Of(*table, with_deleted),
-                options_.preselection, with_deleted};
+  auto indexed = options_.nearest ? nullptr : IndexedRows::For(table, options_);
+  auto fragments = options_.nearest ? options_.fragments : std::exchange(options_.fragments, {});
+  fragments_ = {
+      table,
+      ScannedColumns::Of(*table, {options_.blobs, options_.keep_jsonb}),
+      fragments ? std::make_shared<const ScannedRows>(*table, std::move(fragments), with_deleted)
+                : ScannedRows::Of(*table, with_deleted),
+      options_.preselection,
+      with_deleted,
+      std::move(indexed)};
   if (options_.row_range) Checked(*options_.row_range);
   if (options_.batch_size == 0) throw InvalidArgumentError("batch_size must be above 0");
 
@@ -80,8 +93,13 @@ TablePlan::TablePlan(TablePtr table, TableScanOptions options) : options_(std::m
   if (options_.strict_batch_size || !sort_keys_.empty()) scan.batch_size.reset();
   const bool has_extra_keys = columns.size() != result_count;
 
-  schema_ =
-      scanner_.emplace(table->home().context, ToFragmentSet(fragments_), std::move(scan)).schema();
+  if (options_.nearest) {
+    scanner_ = nearest_.emplace(table, options_, fragments_.columns->schema, std::move(scan))
+                   .WithoutRows();
+  } else {
+    scanner_.emplace(table->home().context, ToFragmentSet(fragments_), std::move(scan));
+  }
+  schema_ = scanner_->schema();
   if (has_extra_keys) {
     std::vector<Field> fields = schema_.type->children;
     fields.resize(result_count);
@@ -125,6 +143,17 @@ RunOptions TablePlan::InSlots(RowRange positions, const RunOptions& run) const {
   return in_slots;
 }
 
+void TablePlan::SearchIndexes(const RunOptions& run) const {
+  const StopToken never_stopped;
+  if (fragments_.indexed) fragments_.indexed->Search(run.stop ? *run.stop : never_stopped);
+}
+
+std::pair<Scanner, RunOptions> TablePlan::Start(const RunOptions& run) const {
+  if (nearest_) return {nearest_->Search(run), {{}, run.stop, run.on_caller_only}};
+  SearchIndexes(run);
+  return {scanner(), InSlots(run)};
+}
+
 std::string TablePlan::Describe() const {
   std::string text;
   if (!sort_keys_.empty()) {
@@ -138,7 +167,7 @@ std::string TablePlan::Describe() const {
     if (options_.limit) text += Format(" limit={}", *options_.limit);
     text += '\n';
   }
-  if (fragments_.preselection) text += fragments_.preselection->explanation;
+  if (const Preselection* hits = fragments_.preselected()) text += hits->explanation;
   if (!text.empty() && !text.ends_with('\n')) text += '\n';
   return text;
 }

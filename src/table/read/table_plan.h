@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "query/sort.h"
+#include "table/index/nearest.h"
 #include "table/read/table_fragments.h"
 
 namespace wimble::table {
@@ -22,7 +23,9 @@ class TablePlan {
   const Scanner& scanner() const { return scanner_.value(); }
   std::span<const SortKey> sort_keys() const { return sort_keys_; }
   // Whether the result is simply the rows at PositionsOf, in some order.
-  bool passes_every_row() const { return !options_.filter && !fragments_.preselection; }
+  bool passes_every_row() const {
+    return !options_.filter && !fragments_.preselection && !options_.nearest;
+  }
 
   // The positions that a run covers; and the same less the offset and the limit, if it is certain
   // which those leave.
@@ -31,6 +34,11 @@ class TablePlan {
   // The same run, for scanner().
   RunOptions InSlots(const RunOptions& run) const { return InSlots(PositionsOf(run), run); }
   RunOptions InSlots(RowRange positions, const RunOptions& run) const;
+
+  // Searches indexes and vectors, and returns the scan that then gives the run's rows.
+  std::pair<Scanner, RunOptions> Start(const RunOptions& run) const;
+  void SearchIndexes(const RunOptions& run) const;
+  const std::optional<NearestPlan>& nearest() const { return nearest_; }
 
   // What happens before and after the scan, as lines to put above its own.
   std::string Describe() const;
@@ -42,6 +50,7 @@ class TablePlan {
   TableFragments fragments_;
   std::vector<SortKey> sort_keys_;
   std::optional<Scanner> scanner_;
+  std::optional<NearestPlan> nearest_;
   Schema schema_;
 };
 

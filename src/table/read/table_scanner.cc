@@ -12,6 +12,7 @@ namespace {
 constexpr uint64_t kDefaultStrictBatchSize = 8192;
 
 void CheckCanTake(const TableScanOptions& options, const RunOptions& run) {
+  if (options.nearest) throw InvalidArgumentError("a take cannot search for nearest neighbours");
   if (options.filter || options.row_range || run.row_range || options.limit ||
       options.offset != 0 || !options.order_by.empty()) {
     throw InvalidArgumentError(
@@ -42,7 +43,8 @@ uint64_t TableScanner::row_count() const { return plan_->rows().position_count()
 
 std::unique_ptr<BatchReader> TableScanner::Read(const RunOptions& run) const {
   const TableScanOptions& options = plan_->options();
-  std::unique_ptr<BatchReader> batches = plan_->scanner().Read(plan_->InSlots(run));
+  const auto [scanner, own_run] = plan_->Start(run);
+  std::unique_ptr<BatchReader> batches = scanner.Read(own_run);
   if (IsScannersOwn(options)) return batches;
 
   const std::shared_ptr<Context>& context = plan_->table().home().context;
@@ -62,7 +64,7 @@ std::unique_ptr<BatchReader> TableScanner::Read(const RunOptions& run) const {
 }
 
 std::vector<Array> TableScanner::ReadAll(const RunOptions& run) const {
-  if (IsScannersOwn(plan_->options())) return plan_->scanner().ReadAll(plan_->InSlots(run));
+  if (IsScannersOwn(plan_->options())) return std::apply(&Scanner::ReadAll, plan_->Start(run));
   std::vector<Array> batches;
   for (const auto stream = Read(run); std::optional<Array> batch = stream->Next();) {
     LeaveBudget(batches.emplace_back(*std::move(batch)));
@@ -72,7 +74,7 @@ std::vector<Array> TableScanner::ReadAll(const RunOptions& run) const {
 
 uint64_t TableScanner::Count(const RunOptions& run) const {
   const uint64_t count = plan_->passes_every_row() ? plan_->PositionsOf(run).size()
-                                                   : plan_->scanner().Count(plan_->InSlots(run));
+                                                   : std::apply(&Scanner::Count, plan_->Start(run));
   const TableScanOptions& options = plan_->options();
   if (options.order_by.empty()) return count;
   return std::min(count - std::min(count, options.offset), options.limit.value_or(count));
@@ -111,6 +113,8 @@ std::vector<Array> TableScanner::TakeIds(std::span<const uint64_t> ids,
 std::vector<RowRange> TableScanner::Splits(const RunOptions& run) const {
   std::vector<RowRange> splits;
   const RowRange range = plan_->RangeOf(run);
+  if (plan_->nearest()) return {range};
+  plan_->SearchIndexes(run);
   uint64_t begin = range.begin;
   for (const RowRange slots : plan_->scanner().Splits(plan_->InSlots(range, run))) {
     const uint64_t end = plan_->rows().PositionOf(plan_->table(), slots.end);
@@ -120,11 +124,14 @@ std::vector<RowRange> TableScanner::Splits(const RunOptions& run) const {
 }
 
 std::string TableScanner::Explain(const RunOptions& run) const {
+  if (const auto& nearest = plan_->nearest()) return plan_->Describe() + nearest->Explain(run);
+  plan_->SearchIndexes(run);
   return plan_->Describe() + plan_->scanner().Explain(plan_->InSlots(run));
 }
 
 std::string TableScanner::Analyze(const RunOptions& run) const {
-  return plan_->Describe() + plan_->scanner().Analyze(plan_->InSlots(run));
+  const auto [scanner, own_run] = plan_->Start(run);
+  return (plan_->nearest() ? Explain(run) : plan_->Describe()) + scanner.Analyze(own_run);
 }
 
 Schema ResultSchema(const Table& table, BlobHandling blobs) {

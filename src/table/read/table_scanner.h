@@ -46,6 +46,8 @@ struct TableScanOptions : ScanOptions {
   std::optional<std::vector<FragmentEntry>> fragments;
   std::shared_ptr<const Preselection> preselection;
   bool use_scalar_index = true;
+  // Scans only the rows that a vector search finds, nearest first. See table/index/nearest.h.
+  std::shared_ptr<const struct Nearest> nearest;
 
   // Deleted rows then count as live ones, but their _rowid and _rowaddr are marked as null.
   bool include_deleted_rows = false;

@@ -6,6 +6,7 @@
 #include "base/task_queue.h"
 #include "table/deletions.h"
 #include "table/history.h"
+#include "table/index/maintenance.h"
 #include "table/upkeep/compaction.h"
 
 namespace wimble::table {
@@ -188,6 +189,7 @@ TablePtr CommitSteps(const Table& table, std::span<const RewriteStep> steps, uin
   rewrite.groups.resize(steps.size());
   ParallelFor(table.context(), stop, table.context().threads(), steps.size(),
               [&](size_t i) { rewrite.groups[i] = MakeGroup(draft, steps[i], first_ids[i]); });
+  RemapIndexes(draft, rewrite, stop);
   return Commit(draft, std::move(rewrite), {}, stop);
 }
 
