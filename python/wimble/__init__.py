@@ -26,6 +26,11 @@ from wimble.errors import (
 )
 
 if TYPE_CHECKING:
+    from wimble._table.operations import DatasetBasePath as DatasetBasePath
+    from wimble._table.operations import Index as Index
+    from wimble._table.operations import IndexFile as IndexFile
+    from wimble._table.operations import LanceOperation as LanceOperation
+    from wimble._table.operations import Transaction as Transaction
     from wimble._table.pieces import FragmentMetadata as FragmentMetadata
     from wimble._table.writing import write_dataset as write_dataset
     from wimble.blob import Blob as Blob
@@ -45,6 +50,11 @@ _MODULE_OF = {
     "BlobArray": "blob",
     "BlobColumn": "blob",
     "BlobFile": "blob",
+    "DatasetBasePath": "_table.operations",
+    "Index": "_table.operations",
+    "IndexFile": "_table.operations",
+    "LanceOperation": "_table.operations",
+    "Transaction": "_table.operations",
     "FragmentMetadata": "_table.pieces",
     "LanceDataset": "dataset",
     "LanceFragment": "fragment",

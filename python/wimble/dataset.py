@@ -11,9 +11,12 @@ from typing import Any
 from wimble import _storage
 from wimble._table.blobs import Blobs
 from wimble._table.columns import AlterColumn, Columns
+from wimble._table.commits import Commits
 from wimble._table.handle import line_at, refuse
 from wimble._table.history import Branches, History, Reference, Tags, open_as_of, open_reference
 from wimble._table.indexes import Indexes
+from wimble._table.metadata import Metadata
+from wimble._table.operations import Index, LanceOperation, Transaction
 from wimble._table.reading import Reading
 from wimble._table.scanner import ColumnOrdering, LanceScanner, ScannerBuilder
 from wimble._table.writing import DeleteResult, UpdateResult, Writing, write_dataset
@@ -23,10 +26,13 @@ __all__ = [
     "Branches",
     "ColumnOrdering",
     "DeleteResult",
+    "Index",
     "LanceDataset",
+    "LanceOperation",
     "LanceScanner",
     "ScannerBuilder",
     "Tags",
+    "Transaction",
     "UpdateResult",
     "write_dataset",
 ]
@@ -39,6 +45,8 @@ class LanceDataset(
     History,
     Indexes,
     Reading,
+    Metadata,
+    Commits,
 ):
     """One version of a table. A change through this handle moves it to the version made.
 

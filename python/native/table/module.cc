@@ -2,6 +2,8 @@
 
 namespace wimble::python {
 
+void BindCommits(nb::module_& module);
+
 void BindTables(nb::module_& module) {
   BindPieces(module);
   BindVersions(module);
@@ -10,6 +12,7 @@ void BindTables(nb::module_& module) {
   BindWriting(module);
   BindColumns(module);
   BindBlobs(module);
+  BindCommits(module);
 }
 
 }  // namespace wimble::python

@@ -6,6 +6,7 @@
 #include "native/table/handles.h"
 #include "native/table/module.h"
 #include "table/fields.h"
+#include "table/write/new_fields.h"
 
 namespace wimble::python {
 namespace {
@@ -104,7 +105,7 @@ void BindPieces(nb::module_& module) {
   nb::class_<FieldsHandle>(module, "Fields")
       .def_static("from_arrow",
                   [](nb::handle schema) {
-                    return FieldsHandle{lance::NumberFields(SchemaFromPython(schema))};
+                    return FieldsHandle{table::NewFields(SchemaFromPython(schema), {})};
                   })
       .def_static("decode",
                   [](const nb::bytes& message) {

@@ -88,7 +88,8 @@ class History(Handle):
 
     def restore(self) -> None:
         """Makes a new version with this one's rows and schema."""
-        self._table = _native.restore(self._table)
+        operation = _native.restore_operation(self.version)
+        self._table = _native.commit(self._table.refresh(), operation, (), None, None, None)
 
     @property
     def tags(self) -> Tags:

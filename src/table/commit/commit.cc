@@ -23,8 +23,10 @@ void BackOff(nanoseconds span, const StopToken& stop) {
   }
 }
 
-// Judges what has landed since `known`, and returns the newest version.
-TablePtr CatchUp(const Table& base, TablePtr known, const Operation& ours, const StopToken& stop) {
+// Judges what has landed since `known`. Returns the newest version, or one that `transaction` made.
+TablePtr CatchUp(const Table& base, TablePtr known, const Transaction& transaction,
+                 const StopToken& stop) {
+  const Operation& ours = transaction.operation;
   const TablePtr latest = Refresh(*known);
   if (latest == known) return known;
   const std::string uri = base.folder().uri();
@@ -47,6 +49,7 @@ TablePtr CatchUp(const Table& base, TablePtr known, const Operation& ours, const
       if (next != names.end()) version = std::min(next->version, latest->version()) - 1;
       continue;
     }
+    if (landed->manifest().transaction_file == TransactionFileName(transaction)) return landed;
     if (std::exchange(after_gap, false)) CheckAcrossGap(base, ours, *landed);
     CheckConflict(base, ours, *landed);
   }
@@ -70,7 +73,14 @@ TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
   for (uint64_t lost = 0;; ++lost) {
     stop.Poll();
     const auto start = std::chrono::steady_clock::now();
-    const TablePtr latest = CatchUp(base, known, transaction.operation, stop);
+    const TablePtr latest = CatchUp(base, known, transaction, stop);
+    if (latest->manifest().transaction_file == TransactionFileName(transaction)) {
+      draft.Keep();
+      return latest;
+    }
+    // An earlier try may have got as far as that file.
+    if (options.uuid)
+      DeleteIfPossible(base.folder(), "_transactions/" + TransactionFileName(transaction));
     if (latest != known) Rebase(draft, *known, *latest, transaction.operation);
     known = latest;
     if (TablePtr next = Publish(draft, Apply(*latest, transaction.operation), transaction)) {

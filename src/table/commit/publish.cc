@@ -89,12 +89,16 @@ bool Land(const Table& next, bool has_predecessor) {
 
 }  // namespace
 
+std::string TransactionFileName(const Transaction& transaction) {
+  return Format("{}-{}.txn", transaction.read_version, transaction.uuid);
+}
+
 TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction) {
   const Table& base = draft.table();
   const Buffer record = Buffer::Own(transaction.Serialize());
   const bool is_inline = record.size() <= kMaxInlineTransaction;
   manifest.transaction = is_inline ? record : Buffer();
-  manifest.transaction_file = Format("{}-{}.txn", transaction.read_version, transaction.uuid);
+  manifest.transaction_file = TransactionFileName(transaction);
   // Whatever can fail comes before the commit point, and what would not parse never gets there.
   const auto next = std::make_shared<const Table>(
       base.line(), Manifest::Parse(manifest.Serialize(base.memory()), false), base.naming());

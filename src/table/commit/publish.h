@@ -6,6 +6,9 @@
 
 namespace wimble::table {
 
+// Within _transactions/.
+std::string TransactionFileName(const Transaction& transaction);
+
 // Records the transaction, and publishes the manifest in the line of draft.table(). Returns null if
 // another writer has taken the version. If it throws, nothing has landed, unless the error's code
 // is kCommitUnknown.

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "base/stop_token.h"
+#include "table/format/transaction.h"
+#include "table/table.h"
+
+namespace wimble::table {
+
+// For an operation that a caller has put together from fragments written elsewhere. Throws
+// InvalidArgumentError if, applied to `base`, it would attach data to the wrong fields, lose a
+// column's data or bring deleted rows back. It reads the metadata of each file that is new.
+void CheckPieces(const Table& base, const Operation& operation, const StopToken& stop);
+
+}  // namespace wimble::table
