@@ -27,7 +27,8 @@ Message::Message(Bytes bytes) : begin_(bytes.data()) {
   fields_.reserve(8);
   TranslateErrors([&] {
     for (protozero::pbf_reader in(AsText(bytes).data(), bytes.size()); in.next();) {
-      Entry& entry = fields_.emplace_back(Entry{.number = in.tag()});
+      Entry& entry = fields_.emplace_back();
+      entry.number = in.tag();
       if (in.wire_type() == protozero::pbf_wire_type::varint) {
         entry.value = in.get_uint64();
       } else if (in.wire_type() == protozero::pbf_wire_type::fixed32) {

@@ -11,6 +11,9 @@ namespace {
 
 using Kind = Codec::Kind;
 
+// Runs are expanded if more than one row in this many is wanted.
+constexpr uint64_t kDenseRunRatio = 8;
+
 [[noreturn]] void ThrowTooFew() { throw CorruptError("a buffer is too small for its values"); }
 
 template <class T>
@@ -136,12 +139,28 @@ void FixedValues::DecodeRuns(const Rows& rows, uint8_t* out) const {
     return Kernels<ValueKernels>().repeat(width_, flat_ + run * width_, &run_ends_[run],
                                           bounds.begin, bounds.end, out);
   }
+  if (rows.size() > bounds.size() / kDenseRunRatio) return PickFromRuns(rows, out);
   VisitUnsigned(width_, [&]<class T>(T) {
     for (uint64_t i = 0; i < rows.size(); ++i) {
       while (run_ends_[run] <= rows[i]) ++run;
       StoreAt(out + i * sizeof(T), LoadAt<T>(flat_ + run * sizeof(T)));
     }
   });
+}
+
+// Expanding a block and picking from it has no branch to mispredict at the end of each run.
+void FixedValues::PickFromRuns(Rows rows, uint8_t* out) const {
+  alignas(kBufferAlignment) std::array<uint8_t, kBlockRows * sizeof(uint64_t) + kBufferPadding>
+      block;
+  std::array<uint32_t, kBlockRows> picks;
+  while (!rows.empty()) {
+    const Rows own = rows.PopBelow(rows[0] + kBlockRows);
+    const RowRange bounds = own.bounds();
+    DecodeRuns(bounds, block.data());
+    for (size_t i = 0; i < own.size(); ++i) picks[i] = own[i] - bounds.begin;
+    Kernels<ValueKernels>().pick(width_, block.data(), picks.data(), own.size(), out);
+    out += own.size() * width_;
+  }
 }
 
 void FixedValues::DecodeSplit(const Rows& rows, uint8_t* out) const {

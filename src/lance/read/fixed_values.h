@@ -44,6 +44,7 @@ class FixedValues {
 
   void DecodeFlat(const Rows& rows, uint8_t* out) const;
   void DecodeRuns(const Rows& rows, uint8_t* out) const;
+  void PickFromRuns(Rows rows, uint8_t* out) const;
   void DecodeSplit(const Rows& rows, uint8_t* out) const;
 
   Codec::Kind kind_;

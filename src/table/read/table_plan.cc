@@ -60,6 +60,7 @@ void ReadAsJsonb(std::vector<OutputColumn>& columns, const Type& scanned) {
 }  // namespace
 
 TablePlan::TablePlan(TablePtr table, TableScanOptions options) : options_(std::move(options)) {
+  if (TopRows::Suits(*table, options_)) top_rows_.emplace(table, options_);
   const bool with_deleted = options_.include_deleted_rows;
   auto indexed = options_.nearest ? nullptr : IndexedRows::For(table, options_);
   auto fragments = options_.nearest ? options_.fragments : std::exchange(options_.fragments, {});

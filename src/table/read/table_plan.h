@@ -6,6 +6,7 @@
 #include "query/sort.h"
 #include "table/index/nearest.h"
 #include "table/read/table_fragments.h"
+#include "table/read/top_rows.h"
 
 namespace wimble::table {
 
@@ -40,6 +41,9 @@ class TablePlan {
   void SearchIndexes(const RunOptions& run) const;
   const std::optional<NearestPlan>& nearest() const { return nearest_; }
 
+  // If present, it gives the same rows sooner.
+  const std::optional<TopRows>& top_rows() const { return top_rows_; }
+
   // What happens before and after the scan, as lines to put above its own.
   std::string Describe() const;
 
@@ -51,6 +55,7 @@ class TablePlan {
   std::vector<SortKey> sort_keys_;
   std::optional<Scanner> scanner_;
   std::optional<NearestPlan> nearest_;
+  std::optional<TopRows> top_rows_;
   Schema schema_;
 };
 

@@ -10,6 +10,7 @@ namespace wimble::table {
 namespace {
 
 constexpr uint64_t kDefaultStrictBatchSize = 8192;
+constexpr const char* kFetchLine = "Take: the result's columns, by _rowaddr\n";
 
 void CheckCanTake(const TableScanOptions& options, const RunOptions& run) {
   if (options.nearest) throw InvalidArgumentError("a take cannot search for nearest neighbours");
@@ -43,15 +44,16 @@ uint64_t TableScanner::row_count() const { return plan_->rows().position_count()
 
 std::unique_ptr<BatchReader> TableScanner::Read(const RunOptions& run) const {
   const TableScanOptions& options = plan_->options();
-  const auto [scanner, own_run] = plan_->Start(run);
-  std::unique_ptr<BatchReader> batches = scanner.Read(own_run);
-  if (IsScannersOwn(options)) return batches;
+  if (IsScannersOwn(options)) return std::apply(&Scanner::Read, plan_->Start(run));
 
   const std::shared_ptr<Context>& context = plan_->table().home().context;
   Rebatching shape{.schema = schema(), .most_rows = options.batch_size};
   if (options.strict_batch_size) {
     shape.most_rows = shape.least_rows = options.batch_size.value_or(kDefaultStrictBatchSize);
   }
+  if (const auto& top = plan_->top_rows())
+    return Rebatch(context, top->Read(run), std::move(shape));
+  std::unique_ptr<BatchReader> batches = std::apply(&Scanner::Read, plan_->Start(run));
   if (!options.order_by.empty()) {
     SortOptions sort{{plan_->sort_keys().begin(), plan_->sort_keys().end()}, {}, run.stop};
     if (options.limit && *options.limit <= UINT64_MAX - options.offset) {
@@ -124,12 +126,14 @@ std::vector<RowRange> TableScanner::Splits(const RunOptions& run) const {
 }
 
 std::string TableScanner::Explain(const RunOptions& run) const {
+  if (const auto& top = plan_->top_rows()) return kFetchLine + top->ranking().Explain(run);
   if (const auto& nearest = plan_->nearest()) return plan_->Describe() + nearest->Explain(run);
   plan_->SearchIndexes(run);
   return plan_->Describe() + plan_->scanner().Explain(plan_->InSlots(run));
 }
 
 std::string TableScanner::Analyze(const RunOptions& run) const {
+  if (const auto& top = plan_->top_rows()) return kFetchLine + top->ranking().Analyze(run);
   const auto [scanner, own_run] = plan_->Start(run);
   return (plan_->nearest() ? Explain(run) : plan_->Describe()) + scanner.Analyze(own_run);
 }

@@ -2,6 +2,7 @@
 
 import pickle
 import random
+import re
 import textwrap
 
 import datafusion
@@ -164,6 +165,27 @@ def test_random_orderings(memory_limit, table, rows, configure, monkeypatch, tmp
     assert list(tmp_path.iterdir()) == []
 
 
+def test_the_first_rows_of_an_ordering_are_fetched_late(table, rows):
+    options = {"order_by": [ColumnOrdering("id", False)], "filter": "id < 40000", "offset": 5}
+    scanner = table.scanner(limit=20, with_row_id=True, batch_size=8, **options)
+    assert scanner.explain_plan().startswith("Take")
+    assert [len(batch) for batch in scanner.to_batches()] == [8, 8, 4]
+    assert_same_rows(scanner.to_table(), table.to_table(with_row_id=True, **options)[:20])
+    assert ids_of(scanner.to_table()) == [n for n in ids_of(rows) if n < 40_000][::-1][5:25]
+
+
+def test_nested_values_order_as_in_duckdb(tmp_path):
+    choose = random.Random(0).choice
+    words = [None, "", "a", "a\0", "ab", "b"]
+    lists = [[choose(words) for _ in range(choose([0, 1, 2, 3]))] for _ in range(300)]
+    pairs = [{"n": choose([None, -1, 0, 2]), "x": choose([None, -0.5, 0.0, 3.0])} for _ in lists]
+    nested = pa.table({"id": range(300), "list": lists, "pair": pairs})
+    table = wimble.write_dataset(nested, tmp_path)
+    for name in "list", "pair":
+        expected = duckdb.sql(f"SELECT id FROM nested ORDER BY {name}, id").to_arrow_table()
+        assert table.to_table(["id"], order_by=[name])["id"] == expected["id"]
+
+
 def test_a_sort_that_cannot_spill_says_where(table, configure, monkeypatch, tmp_path):
     monkeypatch.setenv("TMPDIR", str(tmp_path / "missing"))
     configure(memory_limit=2**21)
@@ -303,6 +325,39 @@ def test_evolved_schemas(version, tmp_path, pylance):
         assert found.to_pylist() == pc.struct_field(expected["point"], field.name).to_pylist()
     assert table.to_table(["twice"], "point.label = '4'")[0].to_pylist() == [8]
     assert table.count_rows("gone IS NULL") == 8
+
+
+def test_vortex_files_follow_the_same_changes(tmp_path, pylance):
+    code = f"version = '2.2'\n{textwrap.dedent(EVOLUTION)}"
+    expected = pylance.call(with_pylance, str(tmp_path / "lance"), code)
+    code = code.replace("data_storage_version=version", "data_format='vortex'")
+    exec(code, {"lance": wimble, "pa": pa, "path": tmp_path / "vortex"})
+    table = wimble.dataset(tmp_path / "vortex")
+    assert table.to_table().to_pylist() == expected.to_pylist()
+    assert table.to_table().schema == expected.schema
+    assert table.to_table(["point.z"], "point.label = '4'")[0].to_pylist() == [1.5]
+
+
+@pytest.mark.parametrize("data_format", ["lance", "vortex"])
+def test_more_layouts_than_a_scan_keeps(data_format, tmp_path):
+    full = pa.table({name: [f"{name}{n}" for n in range(3)] for name in "abcde"})
+    table, parts = wimble.write_dataset(full, tmp_path, data_format=data_format), [full]
+    for mask in [*range(1, 32)] * 2:
+        parts.append(full.select([bit for bit in range(5) if mask >> bit & 1]))
+        table.insert(parts[-1])
+    expected = pa.concat_tables(parts, promote_options="default")
+    for columns in list("abcde"), ["d", "b"]:
+        assert_same_rows(table.to_table(columns), expected.select(columns))
+
+
+@pytest.mark.parametrize("data_format", ["lance", "vortex"])
+def test_zone_maps_prune(data_format, tmp_path):
+    rows = pa.table({"id": range(120_000)})
+    table = wimble.write_dataset(rows, tmp_path, max_rows_per_file=40_000, data_format=data_format)
+    table.alter_columns({"path": "id", "name": "key"})
+    scanner = table.scanner(filter="key = 50000")
+    assert scanner.to_table()["key"].to_pylist() == [50_000]
+    assert int(re.search(r"rows_left=(\d+)", scanner.explain_plan())[1]) <= 8192
 
 
 SPECIAL_TYPES = """
