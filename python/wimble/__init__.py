@@ -39,8 +39,11 @@ if TYPE_CHECKING:
     from wimble.blob import BlobFile as BlobFile
     from wimble.blob import blob_array as blob_array
     from wimble.blob import blob_field as blob_field
+    from wimble.dataset import DataStatistics as DataStatistics
+    from wimble.dataset import FieldStatistics as FieldStatistics
     from wimble.dataset import LanceDataset as LanceDataset
     from wimble.dataset import LanceScanner as LanceScanner
+    from wimble.dataset import MergeInsertBuilder as MergeInsertBuilder
     from wimble.fragment import LanceFragment as LanceFragment
     from wimble.udf import batch_udf as batch_udf
 
@@ -55,10 +58,13 @@ _MODULE_OF = {
     "IndexFile": "_table.operations",
     "LanceOperation": "_table.operations",
     "Transaction": "_table.operations",
+    "DataStatistics": "dataset",
+    "FieldStatistics": "dataset",
     "FragmentMetadata": "_table.pieces",
     "LanceDataset": "dataset",
     "LanceFragment": "fragment",
     "LanceScanner": "dataset",
+    "MergeInsertBuilder": "dataset",
     "batch_udf": "udf",
     "blob_array": "blob",
     "blob_field": "blob",

@@ -12,6 +12,7 @@ from wimble import _storage
 from wimble._table.blobs import Blobs
 from wimble._table.columns import AlterColumn, Columns
 from wimble._table.commits import Commits
+from wimble._table.delta import DatasetDelta, Deltas
 from wimble._table.handle import line_at, refuse
 from wimble._table.history import Branches, History, Reference, Tags, open_as_of, open_reference
 from wimble._table.indexes import Indexes
@@ -19,17 +20,31 @@ from wimble._table.metadata import Metadata
 from wimble._table.operations import Index, LanceOperation, Transaction
 from wimble._table.reading import Reading
 from wimble._table.scanner import ColumnOrdering, LanceScanner, ScannerBuilder
+from wimble._table.stats import DatasetStats, DataStatistics, FieldStatistics, LanceStats
+from wimble._table.upkeep import CleanupStats, Upkeep
+from wimble._table.upsert import ExecuteResult, MergeInsertBuilder, Upserts
 from wimble._table.writing import DeleteResult, UpdateResult, Writing, write_dataset
+from wimble.optimize import AutoCleanupConfig, DatasetOptimizer
 
 __all__ = [
     "AlterColumn",
+    "AutoCleanupConfig",
     "Branches",
+    "CleanupStats",
     "ColumnOrdering",
+    "DataStatistics",
+    "DatasetDelta",
+    "DatasetOptimizer",
+    "DatasetStats",
     "DeleteResult",
+    "ExecuteResult",
+    "FieldStatistics",
     "Index",
     "LanceDataset",
     "LanceOperation",
     "LanceScanner",
+    "LanceStats",
+    "MergeInsertBuilder",
     "ScannerBuilder",
     "Tags",
     "Transaction",
@@ -41,11 +56,14 @@ __all__ = [
 class LanceDataset(
     Blobs,
     Columns,
+    Upkeep,
+    Upserts,
     Writing,
     History,
     Indexes,
     Reading,
     Metadata,
+    Deltas,
     Commits,
 ):
     """One version of a table. A change through this handle moves it to the version made.

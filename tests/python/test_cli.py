@@ -385,7 +385,7 @@ class TestPrinting:
         ("convert foreign.parquet b.vortex --from arrow", 1, "foreign.parquet"),
         ("convert a.vortex nowhere/b.csv", 1, "nowhere/b.csv"),
         ("convert a.vortex b.vortex --edition core1999", 1, "core1999"),
-        ("convert a.vortex b.lance", 1, "Lance"),
+        ("convert a.vortex b.csv --mode append", 2, "table"),
         ("convert a.vortex b.xlsx", 2, "--to"),
         ("convert a.vortex b.csv --compact", 2, "Vortex or Lance output"),
         ("scan a.vortex --limit -1", 2, "--limit"),

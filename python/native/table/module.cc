@@ -13,6 +13,8 @@ void BindTables(nb::module_& module) {
   BindColumns(module);
   BindBlobs(module);
   BindCommits(module);
+  BindUpsert(module);
+  BindUpkeep(module);
 }
 
 }  // namespace wimble::python

@@ -12,6 +12,8 @@ void BindColumns(nb::module_& module);
 void BindIndexes(nb::module_& module);
 void BindPieces(nb::module_& module);
 void BindReading(nb::module_& module);
+void BindUpkeep(nb::module_& module);
+void BindUpsert(nb::module_& module);
 void BindVersions(nb::module_& module);
 void BindWriting(nb::module_& module);
 

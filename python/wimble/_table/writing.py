@@ -8,9 +8,17 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from wimble import _arguments, _native, _storage
-from wimble._table.handle import Handle, commit_properties, line_at, nanoseconds, refuse
+from wimble._table.handle import (
+    Handle,
+    commit_properties,
+    line_at,
+    nanoseconds,
+    refuse,
+    string_pairs,
+)
 from wimble._table.pieces import FragmentMetadata, decode_fragments
 from wimble.errors import InvalidArgumentError, also
+from wimble.optimize import AutoCleanupConfig, auto_cleanup_settings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -23,11 +31,6 @@ Destination: TypeAlias = "_storage.Path | Handle"
 MAX_ROWS_PER_FILE = 1024 * 1024
 MAX_BYTES_PER_FILE = 90 * 1024**3
 _MODES = ("create", "append", "overwrite")
-
-
-class AutoCleanupConfig(TypedDict):
-    interval: int
-    older_than_seconds: int
 
 
 class DeleteResult(TypedDict):
@@ -122,7 +125,7 @@ def write_dataset(
     if initial_bases is not None:
         request.set_bases([_base(base) for base in initial_bases])
     if auto_cleanup_options is not None:
-        request.set_config(_auto_cleanup(auto_cleanup_options))
+        request.set_config(string_pairs("config", auto_cleanup_settings(auto_cleanup_options)))
     rows = open_rows(data_obj, schema)
     with also(OSError):
         table = _native.write_rows(table, *rows, request, properties)
@@ -345,14 +348,3 @@ def _base(base: Any) -> tuple[int, bytes | None, bool, bytes]:
         raise _arguments.wrong_type("each of initial_bases", "a DatasetBasePath", base)
     name = None if base.name is None else _arguments.text("a base's name", base.name)
     return base.id or 0, name, base.is_dataset_root, _arguments.text("a base's path", base.path)
-
-
-def _auto_cleanup(options: AutoCleanupConfig) -> list[tuple[bytes, bytes]]:
-    if not isinstance(options, Mapping) or options.keys() != AutoCleanupConfig.__required_keys__:
-        raise InvalidArgumentError("auto_cleanup_options must have interval and older_than_seconds")
-    interval = _arguments.count("interval", options["interval"])
-    seconds = _arguments.count("older_than_seconds", options["older_than_seconds"])
-    return [
-        (b"lance.auto_cleanup.interval", b"%d" % interval),
-        (b"lance.auto_cleanup.older_than", b"%ds" % seconds),
-    ]

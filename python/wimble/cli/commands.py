@@ -13,17 +13,20 @@ import click
 
 import wimble
 from wimble import _storage
-from wimble.cli import text_options
+from wimble.cli import table_files, text_options
+from wimble.cli.table import open_table, table_command
 from wimble.cli.terminal import format_size, printable
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
+    _Input = wimble.File | wimble.FileSet | wimble.LanceDataset
+
 _Command = TypeVar("_Command", bound=Callable[..., Any])
 
 _FORMAT_OF_SUFFIX = {
     ".vortex": "vortex",
-    ".lance": "lance-file",
+    ".lance": "lance",
     ".parquet": "parquet",
     ".pq": "parquet",
     ".arrow": "arrow",
@@ -36,18 +39,24 @@ _FORMAT_OF_SUFFIX = {
     ".jsonl": "jsonl",
     ".ndjson": "jsonl",
 }
-_FORMATS = click.Choice(list(dict.fromkeys(_FORMAT_OF_SUFFIX.values())))
+_FORMATS = click.Choice([*dict.fromkeys(_FORMAT_OF_SUFFIX.values()), "lance-file"])
 _ROWS_ON_TERMINAL = 40
 
 _spreadsheet_option = click.option(
     "--spreadsheet", is_flag=True, help="CSV: put ' before text that would run as a formula."
+)
+_version_option = click.option(
+    "--version", metavar="N|TAG", help="Of a table. By default, the newest."
 )
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100})
 @click.version_option(wimble.__version__, message="wimble %(version)s")
 def wimble_command() -> None:
-    """Convert, query and inspect Vortex and Lance files."""
+    """Convert, query and inspect Vortex files, Lance files and Lance tables."""
+
+
+wimble_command.add_command(table_command)
 
 
 @wimble_command.command()
@@ -68,6 +77,15 @@ def wimble_command() -> None:
 @click.option(
     "--file-version", type=click.Choice(["2.0", "2.1", "2.2"]), help="Lance: the format's version."
 )
+@click.option(
+    "--data-format", type=click.Choice(["lance", "vortex"]), help="Table: that of its data files."
+)
+@click.option(
+    "--mode",
+    type=click.Choice(["create", "append", "overwrite"]),
+    help="Table: what to do if it exists. By default, overwrite, as a new version.",
+)
+@click.option("--stable-row-ids", is_flag=True, help="New table: rows keep their IDs for good.")
 @text_options.declare
 @_spreadsheet_option
 @click.option("--json", "as_json", is_flag=True, help="Print the summary as JSON.")
@@ -80,6 +98,9 @@ def convert(
     edition: tuple[str, ...],
     target: str | None,
     file_version: str | None,
+    data_format: str | None,
+    mode: str | None,
+    stable_row_ids: bool,
     spreadsheet: bool,
     as_json: bool,
     **about_text: Any,
@@ -98,13 +119,21 @@ def convert(
     _require(dest_format != "json", "JSON is written a row to a line; use .jsonl or --to jsonl.")
     options: dict[str, Any] = {}
     if compact:
+        _require(dest_format != "lance", "--compact is for single files, not for tables.")
         _require(dest_format in ("vortex", "lance-file"), "--compact needs Vortex or Lance output.")
         options["compact"] = True
     if edition or target:
         _require(dest_format == "vortex", "--edition and --target need Vortex output.")
         options["edition"] = None if edition == ("none",) else edition or "default"
         options["target"] = target or "cpu"
-    if file_version:
+    if dest_format == "lance":
+        options["data_format"] = data_format
+        options["data_storage_version"] = file_version
+        options["mode"] = mode or "overwrite"
+        options["enable_stable_row_ids"] = stable_row_ids
+    elif data_format or mode or stable_row_ids:
+        raise click.UsageError("--data-format, --mode and --stable-row-ids need a table as output.")
+    elif file_version:
         _require(dest_format == "lance-file", "--file-version needs Lance output.")
         options["version"] = file_version
     if spreadsheet:
@@ -119,7 +148,8 @@ def convert(
     started = time.perf_counter()
     text = text_options.check(source_format, about_text)
     rows, detected = convert(inputs, source_format, dest, dest_format, text, options)
-    seconds, size, dest = time.perf_counter() - started, formats.size_of(dest), _storage.shown(dest)
+    size_of = table_files.size_of if dest_format == "lance" else formats.size_of
+    seconds, size, dest = time.perf_counter() - started, size_of(dest), _storage.shown(dest)
     if as_json:
         summary = {"path": dest, "rows": rows, "bytes": size, "seconds": round(seconds, 3)}
         print(json.dumps({**summary, "detected": detected}))
@@ -137,6 +167,7 @@ def _printing_options(command: _Command) -> _Command:
         ),
         click.option("--json", "as_json", is_flag=True, help="The same as --format jsonl."),
         _spreadsheet_option,
+        _version_option,
     ]
     for option in reversed(options):
         command = option(command)
@@ -156,6 +187,7 @@ def scan(
     format: str | None,
     as_json: bool,
     spreadsheet: bool,
+    version: str | None,
     filter: str | None,
     limit: int | None,
     offset: int | None,
@@ -163,7 +195,7 @@ def scan(
 ) -> None:
     """Print rows. On a terminal, a table stops early unless --limit is given."""
     format = _output_format(format, as_json, spreadsheet)
-    file = _open(source)
+    file = _open(source, version)
     names = _column_names(columns, file)
     is_preview = limit is None and format == "table" and not count and sys.stdout.isatty()
     scanner = file.scanner(
@@ -177,7 +209,8 @@ def scan(
         if len(rows) > _ROWS_ON_TERMINAL:
             print(f"The first {_ROWS_ON_TERMINAL} rows. Use --limit, --count or a pipe for more.")
     else:
-        _print_rows(scanner.schema, scanner.to_batches(), format, spreadsheet)
+        schema = scanner.schema if isinstance(scanner, wimble.Scanner) else scanner.projected_schema
+        _print_rows(schema, scanner.to_batches(), format, spreadsheet)
 
 
 class _Row(click.types.IntParamType):
@@ -200,29 +233,44 @@ def take(
     format: str | None,
     as_json: bool,
     spreadsheet: bool,
+    version: str | None,
 ) -> None:
     """Print rows by position, counting from 0."""
     format = _output_format(format, as_json, spreadsheet)
-    file = _open(source)
+    file = _open(source, version)
     table = file.take(rows, _column_names(columns, file))
     _print_rows(table.schema, table.to_batches(), format, spreadsheet)
 
 
 @wimble_command.command()
 @click.argument("source", metavar="IN")
-@click.option("--json", "as_json", is_flag=True, help="Print what File.inspect() returns.")
-def inspect(source: str, as_json: bool) -> None:
-    """Show each column's type, size, ratio and encodings."""
-    found = wimble.open_file(source).inspect()
+@_version_option
+@click.option("--json", "as_json", is_flag=True, help="Print what inspect() returns in Python.")
+def inspect(source: str, version: str | None, as_json: bool) -> None:
+    """Show each column's type and size, and a file's encodings or a table's fragments."""
+    is_table = _is_table(source, version)
+    found = (open_table(source, version) if is_table else wimble.open_file(source)).inspect()
     if as_json:
         print(json.dumps(found, indent=2))
+    elif is_table:
+        from wimble.cli import table_report
+
+        table_report.show_inspection(_storage.shown(source), found)
     else:
         from wimble.cli import report
 
         report.show(_storage.shown(source), found)
 
 
-def _open(source: str) -> wimble.File | wimble.FileSet:
+def _is_table(source: str, version: str | None) -> bool:
+    found = table_files.is_table(source)
+    _require(found or version is None, "--version needs a table.")
+    return found
+
+
+def _open(source: str, version: str | None) -> _Input:
+    if _is_table(source, version):
+        return open_table(source, version)
     return wimble.open_files(source) if set(source) & set("*?[") else wimble.open_file(source)
 
 
@@ -232,14 +280,15 @@ def _require(condition: bool, message: str) -> None:
 
 
 def _format_of(path: str, option: str) -> str:
+    if option == "--from" and path != "-" and table_files.is_table(path):
+        return "lance"
     path = _storage.shown(path)
     _require(path != "-", f"A pipe has no suffix to name its format; use {option}.")
-    stem, suffix = os.path.splitext(path.lower())
+    stem, suffix = os.path.splitext(path.lower().rstrip("/"))
     if option == "--from" and suffix in (".gz", ".zst"):
         suffix = os.path.splitext(stem)[1]
-    if suffix == ".lance" and (option == "--to" or os.path.isdir(path)):
-        advice = "; to write a single file, use --to lance-file" if option == "--to" else ""
-        raise wimble.UnsupportedError(f"{path}: Lance tables are not supported{advice}")
+    if suffix == ".lance" and option == "--from":
+        return "lance-file"
     _require(suffix in _FORMAT_OF_SUFFIX, f"The suffix of {path} names no format; use {option}.")
     return _FORMAT_OF_SUFFIX[suffix]
 
@@ -251,7 +300,7 @@ def _output_format(format: str | None, as_json: bool, spreadsheet: bool) -> str:
     return format
 
 
-def _column_names(columns: str | None, file: wimble.File | wimble.FileSet) -> list[str] | None:
+def _column_names(columns: str | None, file: _Input) -> list[str] | None:
     """Commas and spaces count as part of a name where the file has such a name."""
     if columns is None:
         return None

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 import wimble
 from wimble import _storage
-from wimble.cli import formats
+from wimble.cli import formats, table_files
 from wimble.cli.csv_input import CsvInput
 from wimble.cli.formats import naming
 from wimble.cli.json_input import JsonInput, StartAgain
@@ -21,6 +21,7 @@ from wimble.cli.text_options import TextOptions
 
 _READERS = {
     "vortex": formats.read_native,
+    "lance": table_files.read_table,
     "lance-file": formats.read_native,
     "parquet": formats.read_parquet,
     "arrow": formats.read_arrow,
@@ -70,6 +71,9 @@ def _copy(rows: formats.Rows, dest: str, dest_format: str, write_options: Mappin
             reader = pa.RecordBatchReader.from_batches(rows.schema, batches())
             format: Any = dest_format.removesuffix("-file")
             wimble.write_file(reader, dest, format=format, metadata=rows.metadata, **write_options)
+        elif dest_format == "lance":
+            reader = pa.RecordBatchReader.from_batches(rows.schema, batches())
+            table_files.write_table(reader, dest, **write_options)
         else:
             with formats.create_whole(dest) as out:
                 _writer(dest_format)(out, rows.schema, batches(), **write_options)

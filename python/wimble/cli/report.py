@@ -19,8 +19,12 @@ class _Console(Console):
         raise BrokenPipeError
 
 
+def make_console() -> Console:
+    return _Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
+
+
 def show(path: str, report: dict[str, Any]) -> None:
-    console = _Console(width=None if sys.stdout.isatty() else 10_000, highlight=False)
+    console = make_console()
     columns = report["columns"]
     plain_bytes = sum(column["plain_bytes"] for column in columns.values())
     facts = [

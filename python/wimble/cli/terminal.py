@@ -29,8 +29,10 @@ def format_size(size_bytes: float) -> str:
 
 
 @contextmanager
-def progress_bar(label: str, total_rows: int | None) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the rows done. It shows nothing except on a terminal."""
+def progress_bar(
+    label: str, total: int | None, unit: str = "rows"
+) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the number done. It shows nothing except on a terminal."""
     if not sys.stderr.isatty():
         yield lambda _: None
         return
@@ -41,10 +43,10 @@ def progress_bar(label: str, total_rows: int | None) -> Iterator[Callable[[int],
         progress.TextColumn("{task.description}", markup=False),
         progress.BarColumn(),
         progress.TaskProgressColumn(),
-        progress.TextColumn("{task.completed:,} rows"),
+        progress.TextColumn("{task.completed:,} " + unit),
         progress.TimeElapsedColumn(),
         console=Console(stderr=True),
         transient=True,
     ) as display:
-        task = display.add_task(printable(label), total=total_rows)
-        yield lambda rows: display.update(task, completed=rows)
+        task = display.add_task(printable(label), total=total)
+        yield lambda done: display.update(task, completed=done)

@@ -8,6 +8,7 @@
 #include "table/commit/publish.h"
 #include "table/format/flags.h"
 #include "table/history.h"
+#include "table/upkeep/cleanup.h"
 
 namespace wimble::table {
 namespace {
@@ -84,6 +85,7 @@ TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
     if (latest != known) Rebase(draft, *known, *latest, transaction.operation);
     known = latest;
     if (TablePtr next = Publish(draft, Apply(*latest, transaction.operation), transaction)) {
+      CleanUpIfDue(*next);
       return next;
     }
     // A name that is taken, though not by a version, would stay so for ever.

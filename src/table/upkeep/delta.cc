@@ -81,17 +81,6 @@ class MissingIds final : public BatchReader {
 
 }  // namespace
 
-std::vector<Transaction> Delta::Transactions(const StopToken& stop) const {
-  std::vector<Transaction> transactions;
-  for (uint64_t version = begin_; version++ < end_;) {
-    stop.Poll();
-    if (auto transaction = ReadTransaction(*OpenVersion(line_, version))) {
-      transactions.push_back(std::move(*transaction));
-    }
-  }
-  return transactions;
-}
-
 std::pair<TablePtr, TablePtr> Delta::OpenEnds() const {
   const auto open = [&](uint64_t version) {
     TablePtr table = OpenVersion(line_, version);

@@ -2,11 +2,10 @@
 #pragma once
 
 #include <memory>
-#include <vector>
+#include <utility>
 
 #include "array/array.h"
 #include "base/stop_token.h"
-#include "table/format/transaction.h"
 #include "table/table.h"
 
 namespace wimble::table {
@@ -16,9 +15,6 @@ class Delta {
  public:
   Delta(Line line, uint64_t begin, uint64_t end)
       : line_(std::move(line)), begin_(begin), end_(end) {}
-
-  // Oldest first, without the versions that recorded none.
-  std::vector<Transaction> Transactions(const StopToken& stop) const;
 
   // These throw InvalidArgumentError unless both versions have stable row IDs. Rows are as `end`
   // has them, followed by their ID and lineage. A row that is both new and updated counts as

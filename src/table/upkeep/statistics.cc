@@ -83,7 +83,7 @@ std::vector<FragmentStatistics> MeasureFragments(const Table& table, const StopT
   return all;
 }
 
-std::map<int32_t, uint64_t> MeasureFields(const Table& table, const StopToken& stop) {
+std::vector<FieldStatistics> MeasureFields(const Table& table, const StopToken& stop) {
   std::map<int32_t, std::atomic<uint64_t>> totals;
   for (const int32_t id : FieldIds(table.fields().fields)) totals.try_emplace(id, 0);
   const auto measure = [&](size_t position) {
@@ -96,7 +96,13 @@ std::map<int32_t, uint64_t> MeasureFields(const Table& table, const StopToken& s
     }
   };
   ParallelFor(table.context(), stop, table.context().threads(), table.fragments().size(), measure);
-  return {totals.begin(), totals.end()};
+  std::vector<FieldStatistics> all;
+  for (size_t column = 0; column < table.fields().fields.size(); ++column) {
+    VisitFields({&table.fields().fields[column], 1}, [&](const SchemaField& field) {
+      all.push_back({field.id, column, totals[field.id]});
+    });
+  }
+  return all;
 }
 
 }  // namespace wimble::table

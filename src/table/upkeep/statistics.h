@@ -1,7 +1,6 @@
 // Where a version's rows and bytes are.
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "base/stop_token.h"
@@ -21,8 +20,13 @@ struct FragmentStatistics {
 };
 std::vector<FragmentStatistics> MeasureFragments(const Table& table, const StopToken& stop);
 
-// The bytes that each field of the schema takes in the data files, without its children's, by ID.
-// In a Vortex file, a whole column's count as its top field's. Reads every file's metadata.
-std::map<int32_t, uint64_t> MeasureFields(const Table& table, const StopToken& stop);
+struct FieldStatistics {
+  int32_t id = 0;
+  size_t column = 0;  // The position of the column that it is, or lies within.
+  // Without its children's, except that a Vortex file counts a whole column as its top field.
+  uint64_t size_bytes = 0;
+};
+// For each field of the schema, parents first. Reads the metadata of every data file.
+std::vector<FieldStatistics> MeasureFields(const Table& table, const StopToken& stop);
 
 }  // namespace wimble::table

@@ -232,7 +232,7 @@ void Matcher::Match(const SourcePart& part, const StopToken& stop,
     return found;
   };
   Context& context = table_->context();
-  const std::vector<RowRange> splits = scanner.Splits();
+  const std::vector<RowRange> splits = scanner.Splits({.stop = {std::shared_ptr<void>(), &stop}});
   OrderedResults<std::vector<Matches>> results(context, stop, context.threads());
   for (size_t next = 0; next < splits.size() || !results.empty();) {
     for (; next < splits.size() && results.size() < 4 * context.threads(); ++next) {

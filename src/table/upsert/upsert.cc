@@ -4,36 +4,14 @@
 #include <numeric>
 
 #include "array/builder.h"
-#include "base/task_queue.h"
 #include "table/commit/key_filter.h"
-#include "table/deletions.h"
 #include "table/fields.h"
 #include "table/upsert/matcher.h"
 #include "table/upsert/row_writer.h"
+#include "table/write/row_remover.h"
 
 namespace wimble::table {
 namespace {
-
-class AddressSet {
- public:
-  // Returns false if it was there already.
-  bool Add(uint64_t address) {
-    Roaring& rows = RowsOf(address);
-    if (rows.Contains(OffsetOf(address))) return false;
-    rows.Add(OffsetOf(address));
-    return true;
-  }
-  bool Contains(uint64_t address) const {
-    const auto found = fragments_.find(FragmentOf(address));
-    return found != fragments_.end() && found->second.Contains(OffsetOf(address));
-  }
-  const std::map<uint32_t, Roaring>& fragments() const { return fragments_; }
-
- private:
-  Roaring& RowsOf(uint64_t address) { return fragments_[FragmentOf(address)]; }
-
-  std::map<uint32_t, Roaring> fragments_;
-};
 
 // Source rows, and the addresses of the rows that they replace.
 struct Replacements {
@@ -101,7 +79,9 @@ class UpsertAttempt {
 
     op::Update update;
     if (writer_) update.added = writer_->Finish();
-    RecordRemovals(update);
+    RowRemover::Outcome removal = removed_.Finish(draft_, stop_);
+    update.updated = std::move(removal.updated);
+    update.removed = std::move(removal.removed);
     update.changed_fields = FieldIds(table_.fields().fields);
     if (inserted_keys_) update.inserted_keys = inserted_keys_->Serialize();
     counts = counts_;
@@ -135,17 +115,18 @@ class UpsertAttempt {
       const uint32_t row = matches.source_rows[i];
       const uint64_t address = matches.addresses[i];
       unmatched_.Set(first_row + row, false);
-      if (deletable_) matched_.Add(address);
+      if (deletable_) matched_[FragmentOf(address)].Add(OffsetOf(address));
       if (options_.when_matched == WhenMatched::kKeep || !matches.passes[i]) continue;
       if (options_.when_matched == WhenMatched::kFail) {
         throw InvalidArgumentError("the upsert must match no row, but the table has one with {}",
                                    matcher_.DescribeKey(part, row));
       }
-      if (!removed_.Add(address)) {
+      if (removed_.Contains(address)) {
         throw InvalidArgumentError(
             "the upsert is ambiguous: several source rows match the table's row with {}",
             matcher_.DescribeKey(part, row));
       }
+      removed_.Add({&address, 1});
       if (options_.when_matched == WhenMatched::kDelete) {
         ++counts_.deleted;
       } else {
@@ -193,29 +174,13 @@ class UpsertAttempt {
   void DeleteUnmatched() {
     const auto batches = deletable_->Read({.stop = {std::shared_ptr<void>(), &stop_}});
     while (const std::optional<Array> batch = batches->Next()) {
+      Vec<uint64_t> unmatched(table_.memory());
       for (const uint64_t address :
            std::span(batch->children[0].values.As<uint64_t>(), batch->length)) {
-        if (!matched_.Contains(address) && removed_.Add(address)) ++counts_.deleted;
+        if (!matched_[FragmentOf(address)].Contains(OffsetOf(address))) unmatched.Push(address);
       }
-    }
-  }
-
-  void RecordRemovals(op::Update& update) {
-    std::vector<const std::pair<const uint32_t, Roaring>*> touched;
-    for (const auto& fragment : removed_.fragments()) touched.push_back(&fragment);
-    std::vector<std::optional<FragmentEntry>> results(touched.size());
-    Context& context = table_.context();
-    ParallelFor(context, stop_, context.threads(), touched.size(), [&](size_t i) {
-      const auto& [id, rows] = *touched[i];
-      const FragmentEntry entry = table_.fragments().Entry(table_.fragments().Find(id).value());
-      results[i] = WithDeletedRows(draft_, entry, DeletedRows(table_, entry)->Unite(rows));
-    });
-    for (size_t i = 0; i < touched.size(); ++i) {
-      if (results[i]) {
-        update.updated.push_back(std::move(*results[i]));
-      } else {
-        update.removed.push_back(touched[i]->first);
-      }
+      removed_.Add(unmatched);
+      counts_.deleted += unmatched.size();
     }
   }
 
@@ -229,13 +194,19 @@ class UpsertAttempt {
   std::optional<UpsertWriter> writer_;
   std::optional<KeyFilter> inserted_keys_;
 
-  Bitmap unmatched_;    // For each row of the source.
-  AddressSet matched_;  // Kept only if the others are to be deleted.
-  AddressSet removed_;  // Deleted, or moved by an update.
+  Bitmap unmatched_;  // For each row of the source.
+  std::map<uint32_t, Roaring>
+      matched_;         // By fragment, and kept only if the others are to be deleted.
+  RowRemover removed_;  // Deleted, or moved by an update.
   UpsertCounts counts_;
 };
 
 }  // namespace
+
+void CheckUpsert(const Table& table, const UpsertOptions& options) {
+  FindJoinKeys(table.fields(), options.keys);
+  ScanDeletable(table, options);
+}
 
 op::Update PrepareUpsert(Draft& draft, const Spool& source, const UpsertOptions& options,
                          const StopToken& stop, UpsertCounts& counts) {

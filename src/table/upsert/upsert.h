@@ -41,6 +41,10 @@ struct UpsertCounts {
 TablePtr Upsert(const Table& table, const Spool& source, const UpsertOptions& options,
                 const RetryOptions& retry, const StopToken& stop, UpsertCounts& counts);
 
+// Throws InvalidArgumentError for what is wrong with the options whatever the source, so that the
+// source need not be read first. They may still lack a clause.
+void CheckUpsert(const Table& table, const UpsertOptions& options);
+
 // One attempt, without its commit.
 op::Update PrepareUpsert(Draft& draft, const Spool& source, const UpsertOptions& options,
                          const StopToken& stop, UpsertCounts& counts);

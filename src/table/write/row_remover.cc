@@ -17,6 +17,11 @@ void RowRemover::Add(std::span<const uint64_t> addresses) {
   }
 }
 
+bool RowRemover::Contains(uint64_t address) const {
+  const auto found = rows_.find(FragmentOf(address));
+  return found != rows_.end() && found->second.Contains(OffsetOf(address));
+}
+
 uint64_t RowRemover::row_count() const {
   uint64_t count = 0;
   for (const auto& [id, rows] : rows_) count += rows.size();

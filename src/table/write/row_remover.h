@@ -20,6 +20,7 @@ class RowRemover {
 
   // Quickest in rising order.
   void Add(std::span<const uint64_t> addresses);
+  bool Contains(uint64_t address) const;
   uint64_t row_count() const;
 
   Outcome Finish(Draft& draft, const StopToken& stop) const;
