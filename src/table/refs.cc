@@ -189,13 +189,16 @@ void DeleteBranchFiles(const Line& line, const std::map<std::string, Branch>& br
     stop.Poll();
     folder.store->Delete(folder.Join(version.ToPath()));
   }
-  for (const char* part : {"_versions", "_transactions", "_deletions", "_indices", "data"}) {
+  static constexpr std::array kParts{"_versions", "_transactions", "_deletions", "_indices", "data"};
+  for (const char* part : kParts) {
     for (const FileInfo& file : folder.store->ListTree(folder.Join(part))) {
       stop.Poll();
       // A branch named "a/data" has its folder within that of "a".
       const std::string path = Format("{}/{}/{}", *line.branch, part, file.name);
       const bool is_anothers = std::ranges::any_of(branches, [&](const auto& other) {
-        return other.first.size() > line.branch->size() && path.starts_with(other.first + '/');
+        return other.first.size() > line.branch->size() && std::ranges::any_of(kParts, [&](const char* theirs) {
+                 return path.starts_with(Format("{}/{}/", other.first, theirs));
+               });
       });
       if (!is_anothers) folder.store->Delete(line.home->root.Join("tree/" + path));
     }
