@@ -37,7 +37,7 @@ class NoopFragmentWriteProgress(FragmentWriteProgress):
 
 
 class FileSystemFragmentWriteProgress(FragmentWriteProgress):
-    """Keeps `fragment_ID.json` in a local folder, and `fragment_ID.in_progress` until it is whole."""
+    """Keeps `fragment_ID.json` in a local folder, and `fragment_ID.in_progress` meanwhile."""
 
     PROGRESS_EXT = ".in_progress"
 

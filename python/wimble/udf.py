@@ -105,7 +105,7 @@ class _Checkpoint:
         try:
             run = self._database.execute
             run(
-                "CREATE TABLE IF NOT EXISTS results (batch INTEGER PRIMARY KEY, job TEXT, rows BLOB)"
+                "CREATE TABLE IF NOT EXISTS results (batch INTEGER PRIMARY KEY, job, rows)"
             )
             other = run("SELECT 1 FROM results WHERE job != ? LIMIT 1", (job,)).fetchone()
         except sqlite3.DatabaseError as error:

@@ -58,7 +58,7 @@ class Columns(Handle):
         right_on: str | None = None,
         schema: pa.Schema | None = None,
     ) -> None:
-        """Adds the columns of `data_obj` by a left join. It must fit in memory, with distinct keys."""
+        """Adds the columns of `data_obj` by a left join. It is held in memory; its keys differ."""
         values = _native.ColumnValues.of_join(*join_arguments(data_obj, left_on, right_on, schema))
         with also(OSError):
             self._table = _native.add_columns(self._table, values)

@@ -56,7 +56,7 @@ def test_the_schema_is_the_one_that_pylance_makes(tmp_path, pylance):
         pa.field("json", pa.json_(pa.large_string())): ['{"b": 1, "a": [true]}'],
         pa.field("nothing", pa.null()): [None],
     }
-    data = pa.table(list(columns.values()), schema=pa.schema(columns, {"made": "here"}))
+    data = pa.table(list(columns.values()), schema=pa.schema(list(columns), {"made": "here"}))
     pylance.call(pylance_write, data, tmp_path / "theirs", {})
     theirs = pylance.call(pylance_call, tmp_path / "theirs", "to_table")
     for kind in "2.2", "vortex":
