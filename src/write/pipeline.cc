@@ -11,6 +11,17 @@ constexpr uint64_t kMinTaskWeight = 64 << 10;
 // Working memory stays under this many times the weight of the chunks in the queue.
 constexpr uint64_t kMemoryPerWeight = 12;
 
+// Encoding it takes less time than waking a worker.
+bool IsLight(const Stripe& stripe) {
+  uint64_t weight = 0;
+  for (const Chunk& chunk : stripe.chunks) weight += std::max(chunk.weight, kMinTaskWeight / 32);
+  return weight <= kMinTaskWeight;
+}
+
+WritePipeline::Completion InColumn(const Leaf& leaf, FunctionRef<WritePipeline::Completion()> run) {
+  return WithErrorContext([&] { return Format("column '{}'", leaf.name); }, run);
+}
+
 }  // namespace
 
 WritePipeline::WritePipeline(Context& context, const Schema& schema, std::span<const Leaf> leaves,
@@ -47,6 +58,14 @@ void WritePipeline::Drain() {
 void WritePipeline::SubmitStripes() {
   while (std::optional<Stripe> stripe = chunker_.Next()) {
     row_count_ += stripe->row_count;
+    if (tasks_.empty() && IsLight(*stripe)) {
+      for (const Chunk& chunk : stripe->chunks) {
+        const Leaf& leaf = leaves_[chunk.leaf];
+        InColumn(leaf, [&] { return encode_(chunk.leaf, leaf.Gather(chunk.parts, memory_)); })();
+      }
+      progress_(row_count_);
+      continue;
+    }
     for (Chunk& chunk : stripe->chunks) {
       const bool ends_stripe = &chunk == &stripe->chunks.back();
       Submit(chunk.leaf, {chunk.weight, ends_stripe ? row_count_ : 0},
@@ -62,9 +81,7 @@ void WritePipeline::Submit(size_t leaf, Queued queued, std::function<Completion(
   while (!tasks_.empty() && queued_weight_ + queued.weight > max_queued_weight_) CompleteOldest();
   queued_.push_back(queued);
   queued_weight_ += queued.weight;
-  tasks_.Push([&name = leaves_[leaf].name, run = std::move(task)] {
-    return WithErrorContext([&] { return Format("column '{}'", name); }, run);
-  });
+  tasks_.Push([&own = leaves_[leaf], run = std::move(task)] { return InColumn(own, run); });
 }
 
 void WritePipeline::CompleteOldest() {

@@ -29,17 +29,23 @@ class TextExtremes {
       std::iota(rows_.begin(), rows_.end(), 0);
     }
     first_range_ = MakeKeys(rows_, 0, first_keys_);
+    // What they all begin with, as URLs do, is passed over once for both ends.
+    while (first_range_.min == first_range_.max && (first_range_.min & 0xFF) > kKeyBytes &&
+           shared_.size() + kKeyBytes < kKeptText) {
+      shared_ += AsText(text_.subspan(offsets_[rows_[0]] + shared_.size(), kKeyBytes));
+      first_range_ = MakeKeys(rows_, shared_.size(), first_keys_);
+    }
   }
 
   std::string Find(Int128 IntegerExtremes::* end) {
-    std::string found;
+    std::string found = shared_;
     uint64_t best = first_range_.*end;
-    for (size_t depth = 0;; depth += kKeyBytes) {
+    for (size_t depth = shared_.size();; depth += kKeyBytes) {
       const uint64_t bytes = __builtin_bswap64(best);
       const size_t rest = best & 0xFF;
       found.append(reinterpret_cast<const char*>(&bytes), std::min(rest, kKeyBytes));
       if (rest <= kKeyBytes || found.size() >= kKeptText) return found.substr(0, kKeptText);
-      depth == 0 ? KeepTied(rows_, first_keys_, best) : KeepTied(tied_rows_, keys_, best);
+      depth == shared_.size() ? KeepTied(rows_, first_keys_, best) : KeepTied(tied_rows_, keys_, best);
       best = MakeKeys(tied_rows_, depth + kKeyBytes, keys_).*end;
     }
   }
@@ -91,7 +97,8 @@ class TextExtremes {
   Bytes text_;
   const uint32_t* offsets_;
   Vec<uint32_t> rows_;
-  Vec<uint64_t> first_keys_;
+  std::string shared_;
+  Vec<uint64_t> first_keys_;  // Of what follows it.
   IntegerExtremes first_range_;
   Vec<uint32_t> tied_rows_;
   Vec<uint64_t> keys_;

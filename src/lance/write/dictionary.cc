@@ -95,6 +95,31 @@ DictionaryBuilder::DictionaryBuilder(const Array& values, std::optional<Vec<uint
       valid_slots_(std::move(valid_slots)),
       keys_(ToKeys(values, valid_slots_, memory), memory) {}
 
+// Each doubling of the rows multiplies their distinct values by a factor that falls from 2 to 1.
+// Its distance from 2 doubles each time if all values are alike in frequency, and barely grows if
+// they have a long tail. That trend, over the first eighth, is carried on.
+double DictionaryBuilder::ForecastDistinct() const {
+  constexpr size_t kMinRows = 4096;
+  const size_t rows = keys_.count() / 8;
+  if (!keys_.type().is_text() || rows < kMinRows) return 0;
+  const JoinedStrings all = keys_.strings();
+  const std::optional<DictionaryCodes> start =
+      BuildDictionary({all.text, all.offsets.first(rows + 1)}, rows, keys_.memory());
+  if (!start) return 0;
+  const auto distinct_in = [&](size_t count) -> double {
+    return std::ranges::lower_bound(start->first_rows, count) - start->first_rows.begin();
+  };
+  double distinct = distinct_in(rows);
+  double shortfall = std::max(2 - distinct / distinct_in(rows / 2), 0.0);
+  const double earlier = std::max(2 - distinct_in(rows / 2) / distinct_in(rows / 4), 0.01);
+  const double trend = std::clamp(shortfall / earlier, 1.0, 2.0);
+  for (size_t count = rows; count <= keys_.count() / 2; count *= 2) {
+    shortfall = std::min(shortfall * trend, 1.0);
+    distinct *= 2 - shortfall;
+  }
+  return distinct;
+}
+
 std::optional<Dictionary> DictionaryBuilder::Build(uint64_t max_distinct) const {
   Memory& memory = keys_.memory();
   std::optional<DictionaryCodes> built =
@@ -105,10 +130,13 @@ std::optional<Dictionary> DictionaryBuilder::Build(uint64_t max_distinct) const 
   if (valid_slots_) {
     const Vec<uint32_t>& slots = *valid_slots_;
     for (uint32_t& row : built->first_rows) row = slots[row];
-    Vec<uint32_t> spread(memory, values_.length);
-    for (uint64_t slot = 0, rank = 0; slot < spread.size(); ++slot) {
-      rank += rank + 1 < slots.size() && slots[rank + 1] == slot;
-      spread[slot] = built->codes[rank];
+    // Each slot first gets the rank of the last value at or before it.
+    Vec<uint32_t> spread(memory, values_.length, 0);
+    for (size_t rank = 0; rank < slots.size(); ++rank) spread[slots[rank]] = rank;
+    uint32_t rank = 0;
+    for (uint32_t& code : spread) {
+      rank = std::max(rank, code);
+      code = built->codes[rank];
     }
     built->codes = std::move(spread);
   }

@@ -25,6 +25,8 @@ class DictionaryBuilder {
 
   double EstimateDistinct() { return keys_.sample().distinct_count; }
   double EstimateChangeShare() { return keys_.sample().change_share; }
+  // Slower, and better for text with many rare values. 0 for other values, or for few.
+  double ForecastDistinct() const;
   // Returns nothing if there are more distinct values.
   std::optional<Dictionary> Build(uint64_t max_distinct) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <numeric>
 
 namespace wimble::lance {
 namespace {
@@ -176,11 +177,14 @@ uint64_t Entries::CountValues() const {
 
 Vec<uint32_t> Entries::ValidSlots(Memory& memory) const {
   Vec<uint32_t> slots(memory, values.length + 1);
-  uint64_t found = 0;
-  for (uint64_t entry = 0, slot = 0; entry < count; ++entry) {
-    slots[found] = slot;
-    found += definition[entry] == 0;
-    slot += HasSlot(entry);
+  uint32_t* const out = slots.data();
+  if (!definition) std::iota(out, out + count, 0);
+  uint64_t found = definition ? 0 : count;
+  uint32_t slot = 0;
+  for (const uint16_t visible = max_visible; const uint16_t level : definition.all()) {
+    out[found] = slot;
+    found += level == 0;
+    slot += level <= visible;
   }
   slots.Resize(found);
   return slots;

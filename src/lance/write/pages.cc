@@ -210,6 +210,10 @@ class PageEncoder {
       const double hoped = distinct * item_size + values_.length * index_size;
       if (hoped > limit * (settings_.compact ? 1.5 : 1)) return std::nullopt;
       most = std::min(most, limit / item_size);
+      // A sample sees little of a long tail, and hashing most of the text only to give up is dear.
+      if (!settings_.compact && 8 * distinct > most && builder.ForecastDistinct() > most) {
+        return std::nullopt;
+      }
     }
     std::optional<Dictionary> dictionary = builder.Build(static_cast<uint64_t>(most));
     if (!dictionary ||

@@ -6,6 +6,7 @@
 #include "lance/container.h"
 #include "table/blob/sidecar.h"
 #include "table/fields.h"
+#include "table/read/descriptors.h"
 
 namespace wimble::table {
 namespace {
@@ -52,8 +53,7 @@ struct PayloadSource::Opened {
   std::vector<Region> regions;  // Where payloads may lie, in order.
   bool has_checksums = false;
 
-  // Far more than it takes, so that the cache keeps few files open.
-  static uint64_t size_bytes() { return uint64_t{1} << 20; }
+  uint64_t size_bytes() const { return 4096 + regions.size() * sizeof(Region); }
 
   Payload Find(ByteRange range) const {
     const auto after = std::ranges::upper_bound(regions, range.offset, {}, &Region::offset);
@@ -79,7 +79,7 @@ Payload PayloadSource::Open(const BlobDescriptor& descriptor) const {
 std::shared_ptr<const PayloadSource::Opened> PayloadSource::OpenData() const {
   return opened_.Get({0}, Reuse::kLater, [&] {
     const Location place = table_->LocateData(file_);
-    const std::shared_ptr<InputFile> input = place.store->Open(place.path);
+    const std::shared_ptr<InputFile> input = ShareDescriptors(place, place.store->Open(place.path));
     const auto container = lance::Container::Open(
         table_->context(), input, ReadEnds(*input, table_->memory()), table_->home().verify);
     Opened data{{container, &container->file()}, {{0, input->size()}}};
@@ -103,7 +103,7 @@ std::shared_ptr<const PayloadSource::Opened> PayloadSource::OpenSidecar(uint32_t
   return opened_.Get({1, blob_id}, Reuse::kSoon, [&] {
     const Location place =
         table_->LocateData({.path = SidecarPath(file_.path, blob_id), .base = file_.base});
-    std::shared_ptr<InputFile> input = place.store->Open(place.path);
+    std::shared_ptr<InputFile> input = ShareDescriptors(place, place.store->Open(place.path));
     std::optional<ByteRange> checksums;
     if (table_->home().verify && (file_.major == kVortexMajor || OpenData()->has_checksums)) {
       checksums = FindSidecarChecksums(*input);

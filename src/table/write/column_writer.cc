@@ -28,6 +28,7 @@ FragmentEntry WithColumnFile(FragmentEntry fragment, DataFileEntry file) {
 ColumnWriter::ColumnWriter(Draft& draft, FragmentEntry fragment, const FieldList& fields,
                            const StopToken& stop)
     : memory_(draft.table().memory()),
+      fields_(fields.fields),
       type_(fields.ToArrow().type),
       has_blobs_(HasBlobs(fields)),
       fragment_(std::move(fragment)),
@@ -37,8 +38,27 @@ ColumnWriter::ColumnWriter(Draft& draft, FragmentEntry fragment, const FieldList
 
 void ColumnWriter::Add(const Array& batch) {
   assert(batch.length <= rows_wanted_);
-  type_ = batch.type;
   rows_wanted_ -= batch.length;
+  if (deleted_->empty()) return AddPhysical(batch, batch.length);
+  TakeInPieces(batch, memory_, [&](const Array& piece, uint64_t /*first*/) {
+    AddAmongDeleted(InPlainTypes(piece));
+  });
+}
+
+// A blank of another type, such as an empty list, might not convert to the field's.
+Array ColumnWriter::InPlainTypes(Array batch) {
+  Type type = *batch.type;
+  for (size_t i = 0; i < fields_.size(); ++i) {
+    Array& column = batch.children[i];
+    type.children[i].type = PlainType(HasBlobs(fields_[i]) ? column.type : fields_[i].arrow.type);
+    column = WithErrorContext([&] { return Format("column '{}'", fields_[i].arrow.name); },
+                              [&] { return Convert(column, type.children[i].type, memory_); });
+  }
+  batch.type = type_ = MakeType(std::move(type));
+  return batch;
+}
+
+void ColumnWriter::AddAmongDeleted(const Array& batch) {
   for (uint64_t first = 0; first < batch.length;) {
     const uint64_t begin = file_.row_count();
     const uint64_t left = batch.length - first;
@@ -69,12 +89,11 @@ void ColumnWriter::AddPhysical(const Array& live, uint64_t count) {
   if (live.length == count) return file_.Add(live, origins);
 
   // Blanks, unlike nulls, suit every field and every version of the file.
-  const Array plain = Convert(live, PlainType(live.type), memory_);
-  const auto rows = MakeBuilder(plain.type, memory_);
+  const auto rows = MakeBuilder(live.type, memory_);
   uint64_t taken = 0;
   const auto fill_to = [&](uint64_t row) {
     const uint64_t more = row - rows->length();
-    rows->Append(plain, RowRange{taken, taken + more});
+    rows->Append(live, RowRange{taken, taken + more});
     taken += more;
   };
   deleted_->ToBitmap({begin, begin + count}, memory_).ForEach(true, [&](uint64_t row) {

@@ -28,10 +28,13 @@ class ColumnWriter {
   FragmentEntry Finish();
 
  private:
+  Array InPlainTypes(Array batch);
+  void AddAmongDeleted(const Array& batch);
   // `live` has a value for each of the next `count` rows that is not deleted.
   void AddPhysical(const Array& live, uint64_t count);
 
   Memory& memory_;
+  std::vector<SchemaField> fields_;
   TypePtr type_;  // Of the latest batch.
   bool has_blobs_;
   FragmentEntry fragment_;
