@@ -104,9 +104,7 @@ class _Checkpoint:
         self._database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
         try:
             run = self._database.execute
-            run(
-                "CREATE TABLE IF NOT EXISTS results (batch INTEGER PRIMARY KEY, job, rows)"
-            )
+            run("CREATE TABLE IF NOT EXISTS results (batch INTEGER PRIMARY KEY, job, rows)")
             other = run("SELECT 1 FROM results WHERE job != ? LIMIT 1", (job,)).fetchone()
         except sqlite3.DatabaseError as error:
             self.close()

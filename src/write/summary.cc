@@ -45,7 +45,8 @@ class TextExtremes {
       const size_t rest = best & 0xFF;
       found.append(reinterpret_cast<const char*>(&bytes), std::min(rest, kKeyBytes));
       if (rest <= kKeyBytes || found.size() >= kKeptText) return found.substr(0, kKeptText);
-      depth == shared_.size() ? KeepTied(rows_, first_keys_, best) : KeepTied(tied_rows_, keys_, best);
+      depth == shared_.size() ? KeepTied(rows_, first_keys_, best)
+                              : KeepTied(tied_rows_, keys_, best);
       best = MakeKeys(tied_rows_, depth + kKeyBytes, keys_).*end;
     }
   }
