@@ -3,13 +3,12 @@ add_compile_options(-fsanitize=${WIMBLE_SANITIZE} -fno-sanitize-recover=all)
 add_compile_definitions(WIMBLE_SANITIZED)
 add_link_options(-fsanitize=${WIMBLE_SANITIZE})
 
-# Together these more than halve the time that Clang takes over instrumented code.
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
-  add_compile_options("SHELL:-mllvm -fast-isel" "SHELL:-mllvm -regalloc=fast"
-                      "SHELL:-mllvm -optimize-regalloc=0")
+  add_compile_options(-Wno-deprecated-declarations)  # It reports GCC 12's own headers.
   if(WIMBLE_SANITIZE STREQUAL "address,undefined")
-    # ASan covers what the dropped checks do, but for calls through the wrong type. It also prints
-    # the stack of a trap, given ASAN_OPTIONS=handle_sigill=1.
+    # These make the instrumented code smaller, and far quicker to compile. ASan covers the dropped
+    # checks but for calls through the wrong type, and prints a trap's stack given handle_sigill=1.
+    # LLVM's fast register allocator would save more, but at -O1 it miscompiles exception cleanups.
     add_compile_options(-fsanitize-address-outline-instrumentation -fsanitize-trap=undefined
                         -fno-sanitize=vptr,null,object-size,function)
   endif()

@@ -41,6 +41,8 @@ if TYPE_CHECKING:
     from wimble.blob import blob_field as blob_field
     from wimble.dataset import DataStatistics as DataStatistics
     from wimble.dataset import FieldStatistics as FieldStatistics
+    from wimble._table.verifying import VerifyReport as VerifyReport
+    from wimble._table.verifying import verify as verify
     from wimble.dataset import LanceDataset as LanceDataset
     from wimble.dataset import LanceScanner as LanceScanner
     from wimble.dataset import MergeInsertBuilder as MergeInsertBuilder
@@ -69,6 +71,8 @@ _MODULE_OF = {
     "blob_array": "blob",
     "blob_field": "blob",
     "write_dataset": "dataset",
+    "VerifyReport": "_table.verifying",
+    "verify": "_table.verifying",
 }
 
 __all__ = [

@@ -11,6 +11,7 @@ from wimble._stubs.pieces import *  # noqa: F403
 from wimble._stubs.reading import *  # noqa: F403
 from wimble._stubs.upkeep import *  # noqa: F403
 from wimble._stubs.upsert import *  # noqa: F403
+from wimble._stubs.verifying import *  # noqa: F403
 from wimble._stubs.versions import *  # noqa: F403
 from wimble._stubs.writing import *  # noqa: F403
 

@@ -25,6 +25,7 @@ from wimble._table.upkeep import CleanupStats, Upkeep
 from wimble._table.upsert import ExecuteResult, MergeInsertBuilder, Upserts
 from wimble._table.writing import DeleteResult, UpdateResult, Writing, write_dataset
 from wimble.optimize import AutoCleanupConfig, DatasetOptimizer
+from wimble._table.verifying import Verifying
 
 __all__ = [
     "AlterColumn",
@@ -65,6 +66,7 @@ class LanceDataset(
     Metadata,
     Deltas,
     Commits,
+    Verifying,
 ):
     """One version of a table. A change through this handle moves it to the version made.
 

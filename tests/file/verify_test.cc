@@ -57,7 +57,8 @@ TEST(Verify, NamesTheColumnAndRowsThatCannotBeRead) {
     const auto file = OpenFile(context, input);
     EXPECT_TRUE(IsReadable(*file, "a", {0, begin}) && IsReadable(*file, "a", {end, 5000}) &&
                 IsReadable(*file, "b", {0, 5000}));
-    EXPECT_FALSE(IsReadable(*file, "a", {begin, begin + 1}) || IsReadable(*file, "a", {end - 1, end}));
+    EXPECT_FALSE(IsReadable(*file, "a", {begin, begin + 1}) ||
+                 IsReadable(*file, "a", {end - 1, end}));
   }
 }
 
@@ -68,7 +69,8 @@ TEST(Verify, SeesDamageToAnyByteThatIsNotPadding) {
     for (size_t at = 0; at < sound.size(); ++at) {
       std::string bytes = sound;
       bytes[at] ^= 1 << at % 8;
-      const bool seen = !VerifyFile(context, OpenBuffer(Buffer::Own(bytes), "f"), {}).problems.empty();
+      const bool seen =
+          !VerifyFile(context, OpenBuffer(Buffer::Own(bytes), "f"), {}).problems.empty();
       ASSERT_TRUE(seen || sound[at] == '\0' || sound[at] == 'H') << at;
     }
   }
@@ -97,7 +99,8 @@ TEST(FaultSweep, AWriteLeavesTheOldFileOrTheNew) {
         fired = faults.fired();
         faults.Arm({});
         for (const auto& left : {store.Visible(), store.Synced(true)}) {
-          ASSERT_TRUE(left == after || (!acknowledged && left == before)) << kind << ' ' << plan.step;
+          ASSERT_TRUE(left == after || (!acknowledged && left == before))
+              << kind << ' ' << plan.step;
         }
         ASSERT_TRUE((acknowledged || fired) && allocator->outstanding == 0);
       }

@@ -30,6 +30,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"deletions", FuzzDeletionFile, true},
     {"jsonb", FuzzJsonb},
     {"manifest", FuzzManifest, true},
+    {"table", FuzzTable, true},
 });
 
 const Target* chosen = nullptr;

@@ -21,6 +21,7 @@ from lance_pages import VERSIONS, to_ipc, with_hints, write_with_pylance
 from random_tables import TableMaker
 from support import ROOT
 from test_lance_read import HINTS
+from trials import files_of, rows
 from write_cases import nested_table, scheme_table
 
 GOLDEN = ROOT.parent / "shared" / "data"
@@ -139,7 +140,9 @@ def _message(**fields: int | bytes) -> bytes:
     """A protobuf message, from `f1=`, `f2=` and so on."""
 
     def varint(number: int) -> bytes:
-        return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+        return (
+            bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+        )
 
     return b"".join(
         varint(int(name[1:]) << 3) + varint(value)
@@ -182,7 +185,45 @@ def jsonb() -> Seeds:
     yield bytes.fromhex("40000001 10000001 50000012 61 80000003 40000000 20000002 00000000 5007")
 
 
+def _tables() -> Iterator[dict[str, bytes]]:
+    """The files of small tables, by name. Each has been through one more change."""
+    for format, stable, index in [
+        ("lance", True, ("id", "BTREE")),
+        ("vortex", True, ("kind", "BITMAP")),
+        ("lance", False, ("tags", "LABEL_LIST")),
+        ("vortex", False, ("price", "ZONEMAP")),
+    ]:
+        with tempfile.TemporaryDirectory() as folder:
+            options = {"data_format": format, "enable_stable_row_ids": stable, "durable": False}
+            table = wimble.write_dataset(rows(0, 24), folder, **options)
+            for method, *arguments in [
+                (table.create_scalar_index, *index),
+                (table.delete, "id % 5 = 1"),
+                (table.update, {"price": "1"}, "id % 7 = 0"),
+                (table.add_columns, {"twice": "id * 2"}),
+                (table.update_config, {"key": "value"}),
+                (table.optimize.compact_files,),
+                (table.tags.create, "tag"),
+                (table.create_branch, "branch"),
+            ]:
+                method(*arguments)
+                table.cleanup_old_versions(retain_versions=1)
+                paths = files_of(Path(folder))
+                yield {str(path.relative_to(folder)): path.read_bytes() for path in paths}
+
+
+def table() -> Seeds:
+    for files in _tables():
+        # Mutations favour the end, so each kind of file has its turn there.
+        for last in "_versions", "_indices", "_refs", "_deletions":
+            names = [name for name in files if not name.startswith(("tree", "_transactions"))]
+            names.sort(key=lambda name: name.startswith(last))
+            yield b"".join(b"\n#FILE %b\n%b" % (name.encode(), files[name]) for name in names)
+
+
 def manifest() -> Seeds:
+    for files in _tables():
+        yield from (data for name, data in files.items() if name.endswith((".manifest", ".txn")))
     yield from _golden_members((".manifest",))
     yield from _golden_members((".txn",))
 
@@ -199,4 +240,5 @@ TARGETS: dict[str, tuple[Callable[[], Seeds], int]] = {
     "deletions": (deletions, 4 << 10),
     "jsonb": (jsonb, 1 << 10),
     "manifest": (manifest, 8 << 10),
+    "table": (table, 32 << 10),
 }

@@ -49,8 +49,9 @@ void FuzzRoaring(Bytes input) {
   });
   Require(count == set.size() && end == set.end(), "a set disagrees with its runs");
   Require(set.size_bytes() <= 64 * input.size() + 1024, "a set is out of proportion to its bytes");
-  Require(Succeeds([&] { Require(Roaring::Parse(AsBytes(set.Serialize())) == set, "a set changes"); }),
-          "a set that was written does not parse");
+  Require(
+      Succeeds([&] { Require(Roaring::Parse(AsBytes(set.Serialize())) == set, "a set changes"); }),
+      "a set that was written does not parse");
 
   const RowRange range{end / 2, std::min(end, end / 2 + 70'000)};
   const Roaring other = Roaring::OfRange(range);
@@ -94,7 +95,8 @@ void FuzzJsonb(Bytes input) {
   Succeeds([&] { DecodeJsonb(input, text); });
   std::string jsonb;
   EncodeJsonb(AsText(input), jsonb);
-  Require(Succeeds([&] { DecodeJsonb(AsBytes(jsonb), text); }), "JSONB that was written is refused");
+  Require(Succeeds([&] { DecodeJsonb(AsBytes(jsonb), text); }),
+          "JSONB that was written is refused");
 }
 
 }  // namespace wimble::fuzz

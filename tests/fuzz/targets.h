@@ -21,6 +21,7 @@ void FuzzRowIds(Bytes input);
 void FuzzDeletionFile(Bytes input);
 void FuzzJsonb(Bytes input);
 void FuzzManifest(Bytes input);
+void FuzzTable(Bytes input);
 
 // One thread, and a budget of 64 MiB.
 const std::shared_ptr<Context>& SmallContext();

@@ -81,7 +81,8 @@ class FaultyStore final : public Store {
   // What a loss of power leaves. Deleting syncs nothing, so deleted files may come back or not.
   Files Synced(bool keep_deleted) const {
     Files files = synced_;
-    if (!keep_deleted) std::erase_if(files, [&](const auto& file) { return gone_.contains(file.first); });
+    if (!keep_deleted)
+      std::erase_if(files, [&](const auto& file) { return gone_.contains(file.first); });
     return files;
   }
 

@@ -15,6 +15,7 @@ void BindTables(nb::module_& module) {
   BindCommits(module);
   BindUpsert(module);
   BindUpkeep(module);
+  BindVerifying(module);
 }
 
 }  // namespace wimble::python

@@ -14,6 +14,7 @@ void BindPieces(nb::module_& module);
 void BindReading(nb::module_& module);
 void BindUpkeep(nb::module_& module);
 void BindUpsert(nb::module_& module);
+void BindVerifying(nb::module_& module);
 void BindVersions(nb::module_& module);
 void BindWriting(nb::module_& module);
 

@@ -8,6 +8,7 @@
 #include "table/ids/row_ids.h"
 #include "table/read/fragment_reader.h"
 #include "table/refs.h"
+#include "table/verify/blobs.h"
 
 namespace wimble::table {
 namespace {
@@ -28,7 +29,7 @@ class TableChecker {
       : home_(ColdAndChecked(home)), stop_(stop) {}
 
   void CheckLine(const std::optional<std::string>& branch, std::span<const VersionName> versions) {
-    const bool is_first = verdict_.newest_version == 0;
+    const bool is_first = !verdict_.newest_version;
     if (is_first) verdict_.newest_version = versions.back().version;
     for (const VersionName& name : versions | std::views::reverse) {
       place_ = {.version = name.version, .branch = branch};
@@ -106,20 +107,24 @@ class TableChecker {
     return sound && Check(manifest_, [&] { FindAddress(*table, 0); });
   }
 
-  // Only other writers read it, so it leaves the version sound.
+  // Only other writers read it, so it leaves the version sound. A file that repeats what the
+  // manifest holds is never synced, and may rightly be missing or cut short.
   void CheckTransaction(const Table& table) {
     const Manifest& manifest = table.manifest();
-    if (manifest.transaction_file.empty()) {
-      Check(manifest_, [&] { ReadTransaction(table); });
-      return;
-    }
     const Location file = table.folder().Child("_transactions/" + manifest.transaction_file);
+    const bool is_inline = !manifest.transaction.empty();
+    Check(is_inline ? manifest_ : file, [&] { ReadTransaction(table); });
+    // Other writers may order the two copies differently.
+    if (manifest.transaction_file.empty() || !is_inline || !manifest.has_checksum) return;
     Check(file, [&] {
       CheckRelativePath(manifest.transaction_file);
-      const std::optional<Transaction> transaction = ReadTransaction(table);
-      if (manifest.transaction.empty()) return;
-      const Buffer copy = ReadWhole(*file.store->Open(file.path), table.memory());
-      if (AsText(copy.bytes()) != AsText(manifest.transaction.bytes())) {
+      Buffer copy;
+      try {
+        copy = ReadWhole(*file.store->Open(file.path), table.memory());
+      } catch (const NotFoundError&) {
+        return;
+      }
+      if (!AsText(manifest.transaction.bytes()).starts_with(AsText(copy.bytes()))) {
         throw CorruptError("it differs from its copy in the manifest");
       }
     });
@@ -148,7 +153,12 @@ class TableChecker {
         return Check(*deletions, [&] { DeletedRows(table, fragment); });
       });
     }
-    return sound && Check(manifest_, [&] { CheckAssembly(table, fragment); });
+    const size_t problems = verdict_.problems.size();
+    return sound && Check(manifest_, [&] {
+             CheckAssembly(table, fragment);
+             VerifyBlobs(table, fragment, stop_,
+                         [&](const Location& file, Problem problem) { Report(file, problem); });
+           }) && verdict_.problems.size() == problems;
   }
 
   // Whether sound files make up the fragment that the manifest describes.
@@ -173,7 +183,8 @@ class TableChecker {
       // Older writers list no files.
       std::vector<IndexFile> files = index.files;
       if (files.empty()) {
-        for (const FileInfo& file : folder.store->ListTree(folder.path)) files.push_back({file.name});
+        for (const FileInfo& file : folder.store->ListTree(folder.path))
+          files.push_back({file.name});
       }
       bool sound = !files.empty() || index.is_system();
       if (!sound) {
@@ -190,17 +201,23 @@ class TableChecker {
   // that Wimble never reads; then only its presence and size count.
   bool CheckFile(const Location& file, uint64_t size_bytes, std::optional<uint64_t> row_count) {
     return Once(file.uri(), [&] {
-      const bool is_read = row_count || file.path.ends_with(".lance");
+      bool is_read = row_count || file.path.ends_with(".lance");
       FileVerdict found;
       const bool fits = Check(file, [&] {
         const std::shared_ptr<InputFile> input = file.store->Open(file.path);
         if (size_bytes != 0 && input->size() != size_bytes) {
-          throw CorruptError("it has {} bytes, but the manifest says {}", input->size(), size_bytes);
+          throw CorruptError("it has {} bytes, but the manifest says {}", input->size(),
+                             size_bytes);
         }
         if (!is_read) return;
         found = VerifyFile(*home_->context, input, stop_);
+        if (!row_count && !found.row_count && found.problems[0].code == ErrorCode::kUnsupported) {
+          found = {};
+          is_read = false;
+        }
         if (row_count && found.row_count && found.row_count != row_count) {
-          throw CorruptError("it has {} rows, but the manifest says {}", *found.row_count, *row_count);
+          throw CorruptError("it has {} rows, but the manifest says {}", *found.row_count,
+                             *row_count);
         }
       });
       Count(is_read && !IsUnchecked(found));

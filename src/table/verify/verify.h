@@ -22,7 +22,7 @@ struct TableProblem : Problem {
 struct TableVerdict {
   std::vector<TableProblem> problems;
   // Of the line that was asked about. A version is sound if all that it needs for reading is.
-  uint64_t newest_version = 0;
+  std::optional<uint64_t> newest_version;
   std::optional<uint64_t> newest_sound_version;
   uint64_t files = 0;
   uint64_t files_without_checksums = 0;

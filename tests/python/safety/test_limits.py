@@ -1,0 +1,129 @@
+"""The limits of docs/limits.md: what lies within them works, and what lies beyond is refused."""
+
+import functools
+import io
+import operator
+import time
+
+import pyarrow as pa
+import pyarrow.compute as pc
+import pytest
+
+import wimble
+from support import run_python
+from trials import each_format, rows, sizes
+
+
+def nested(depth, kind):
+    column = pa.array([1, None])
+    for _ in range(depth):
+        if kind == "struct":
+            column = pa.StructArray.from_arrays([column], ["f"])
+        else:
+            column = pa.ListArray.from_arrays([0, 1, 2], column)
+    return pa.table({"deep": column})
+
+
+@each_format
+@pytest.mark.parametrize("kind", ["struct", "list"])
+def test_nesting_works_up_to_the_limit(tmp_path, format, kind):
+    table = nested(60, kind)
+    wimble.write_file(table, tmp_path / f"f.{format}")
+    assert wimble.open_file(tmp_path / f"f.{format}").to_table() == table
+    wimble.write_dataset(table, tmp_path / "table", data_format=format)
+    assert wimble.dataset(tmp_path / "table").to_table() == table
+
+
+def test_a_schema_ten_thousand_deep_is_refused(tmp_path):
+    # pyarrow itself needs a large stack to build, export and free such a type.
+    code = """
+        import sys, threading, pyarrow as pa, wimble
+
+        def main():
+            type_ = pa.int8()
+            for _ in range(10_000):
+                type_ = pa.struct([("f", type_)])
+            reader = lambda: pa.RecordBatchReader.from_batches(pa.schema([("deep", type_)]), [])
+            for write, name in [
+                (wimble.write_file, "f.vortex"),
+                (wimble.write_file, "f.lance"),
+                (wimble.write_dataset, "table"),
+            ]:
+                try:
+                    write(reader(), f"{sys.argv[1]}/{name}")
+                except wimble.LimitError:
+                    print("refused")
+
+        threading.stack_size(256 << 20)
+        threading.Thread(target=main).start()
+    """
+    result = run_python(code, tmp_path)
+    assert (result.returncode, result.stderr, result.stdout) == (0, "", "refused\n" * 3)
+    assert list(tmp_path.iterdir()) == []
+
+
+@each_format
+@sizes("count", 2000, 20_000)
+def test_many_columns(tmp_path, format, count):
+    table = pa.table({f"c{i}": pa.arange(i, i + 10) for i in range(count)})
+    path, folder = tmp_path / f"f.{format}", tmp_path / "table"
+    steps = {
+        "write file": lambda: wimble.write_file(table, path) is None,
+        "read file": lambda: wimble.open_file(path).to_table() == table,
+        "write table": lambda: wimble.write_dataset(table, folder, data_format=format).version == 1,
+        "read table": lambda: wimble.dataset(folder).to_table() == table,
+        "take by name": lambda: wimble.dataset(folder).take([3], table.column_names) == table[3:4],
+        "append": lambda: wimble.dataset(folder).insert(table) is None,
+        "update": lambda: wimble.dataset(folder).update({"c1": "0"}, "c0 = 2")["num_rows_updated"],
+        "compact": lambda: wimble.dataset(folder).optimize.compact_files().fragments_added == 1,
+        "verify": lambda: wimble.verify(folder).ok,
+    }
+    for name, step in steps.items():
+        started = time.process_time()
+        assert step(), name
+        print(f"{format}, {count} columns, {name}: {time.process_time() - started:.2f} s of CPU")
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """A file, and a table with an index, of 1,000 rows each."""
+    sink = io.BytesIO()
+    wimble.write_file(rows(0, 1000), sink)
+    table = wimble.write_dataset(rows(0, 1000), tmp_path_factory.mktemp("table"), durable=False)
+    table.create_scalar_index("id", "BTREE")
+    return wimble.open_file(sink), table
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: f"id IN ({', '.join(str(4 * i) for i in range(2 * n))})",
+        lambda n: pc.field("id").isin([4 * i for i in range(2 * n)]),
+        lambda n: " OR ".join(f"id = {4 * i}" for i in range(n)),
+        lambda n: " OR ".join(f"(id = {4 * i} AND note <> '{i}')" for i in range(n)),
+    ],
+    ids=["in", "isin", "or", "or of ands"],
+)
+@sizes("terms", 5000, 50_000)
+def test_long_filters(sources, make, terms):
+    filter = make(terms)
+    for source in sources:
+        started = time.process_time()
+        assert source.to_table(["id"], filter)["id"].to_pylist() == list(range(0, 1000, 4))
+        print(f"{type(source).__name__}, {terms} terms: {time.process_time() - started:.2f} s of CPU")
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda n: "(" * n + "id" + " + 1)" * n + " > 0",
+        lambda n: "abs(" * n + "id + 1" + ")" * n + " > 0",
+        lambda n: functools.reduce(operator.add, [1] * n, pc.field("id")) > 0,
+    ],
+    ids=["sums", "calls", "pyarrow"],
+)
+def test_deep_expressions_work_up_to_the_limit(sources, make):
+    for source in sources:
+        assert source.count_rows(make(200)) == 1000
+        with pytest.raises(wimble.LimitError, match="deep|nest"):
+            source.count_rows(make(2000))

@@ -1,0 +1,69 @@
+"""Work on far more data than the memory limit allows. Under `make soak` it is 2 GB against 256 MiB,
+and the resident memory that the work adds must stay within 1.25 times the limit."""
+
+import pytest
+
+from support import run_python
+from trials import each_format
+
+PRELUDE = """
+import re, sys
+import numpy as np, pyarrow as pa, wimble
+folder, format, limit, count = sys.argv[1], sys.argv[2], int(sys.argv[3]), int(sys.argv[4])
+wimble.configure(memory_limit=limit)
+STEP = 8000
+noise = np.random.default_rng(0).integers(97, 123, STEP * 184, np.uint8)
+text = pa.array(noise.view("S184")).cast(pa.string())
+
+def stream(first):  # 200 bytes a row.
+    def batch(start):
+        ids = np.arange(start, start + STEP)
+        return pa.record_batch({"id": ids, "key": ids * 2_654_435_761 % 2**32, "text": text})
+    batches = map(batch, range(first, first + count, STEP))
+    return pa.RecordBatchReader.from_batches(batch(0).schema, batches)
+
+def drain(batches):
+    return sum(map(len, batches))
+
+def mebibytes(name):
+    return int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1024
+
+table = lambda: wimble.dataset(folder + "/table")
+drain(stream(0))
+before = mebibytes("VmRSS")
+"""
+
+WORK = {
+    "write file": "wimble.write_file(stream(0), folder + '/f', format=format)",
+    "scan file": "assert drain(wimble.open_file(folder + '/f').to_batches()) == count",
+    "write table": "wimble.write_dataset(stream(0), folder + '/table', data_format=format,"
+    " max_rows_per_file=count // 10)",
+    "scan table": "assert drain(table().to_batches()) == count",
+    "sort": "assert drain(table().to_batches(order_by=['key'])) == count",
+    "upsert": "done = table().merge_insert('id').when_matched_update_all()"
+    ".when_not_matched_insert_all().execute(stream(count // 2));"
+    " assert done['num_updated_rows'] == done['num_inserted_rows'] == count // 2",
+    "compact": "table().optimize.compact_files(target_rows_per_fragment=2 * count);"
+    " assert len(table().get_fragments()) == 1",
+    "verify": "assert wimble.verify(folder + '/f').ok",
+}
+
+
+@each_format
+def test_work_completes_within_a_small_limit(tmp_path, format):
+    result = run_python(PRELUDE + "\n".join(WORK.values()), tmp_path, format, 48 << 20, 320_000)
+    assert (result.returncode, result.stderr) == (0, "")
+
+
+@pytest.mark.soak
+@each_format
+def test_resident_memory_follows_the_limit(tmp_path, format):
+    added = {}
+    for name, work in WORK.items():
+        code = f"{PRELUDE}{work}\nprint(before, mebibytes('VmHWM'))"
+        result = run_python(code, tmp_path, format, 256 << 20, 10_000_000, timeout=1800)
+        assert (result.returncode, result.stderr) == (0, "")
+        before, peak = map(float, result.stdout.split())
+        print(f"{format}, {name}: from {before:.0f} MiB to a peak of {peak:.0f} MiB")
+        added[name] = peak - before
+    assert max(added.values()) <= 1.25 * 256, added
