@@ -122,6 +122,7 @@ def test_a_doubt_names_the_option_that_settles_it(convert, text, option, value, 
         ("a,b\nNA,12:30:00\n", {"a": ["NA"], "b": [time(12, 30)]}),
         ("a,b\nTRUE,\nFalse,\n", {"a": [True, False], "b": [None, None]}),
         (",a\n0,x\n1,y\n", {"column_1": [0, 1], "a": ["x", "y"]}),
+        ("a,b\ninf,x\n1,y\n", {"a": [float("inf"), 1.0], "b": ["x", "y"]}),
         ("a,a\nx,y\n", {"a": ["x"], "a_2": ["y"]}),
         ("a,,\nx,y,3\n", {"a": ["x"], "column_2": ["y"], "column_3": [3]}),
         ("Sales\na,2024\nx,1\n", {"a": ["x"], "2024": [1]}),
@@ -132,6 +133,11 @@ def test_a_doubt_names_the_option_that_settles_it(convert, text, option, value, 
 )
 def test_values(convert, text, expected):
     assert convert(text).to_pydict() == expected
+
+
+def test_nan_is_no_doubt_and_totals_are_pointed_out(convert):
+    assert convert("a,b\nx,NaN\nTotal,1\n")["b"].type == pa.float64()
+    assert "the last row looks like totals, and is kept" in convert.detected
 
 
 def test_a_row_of_another_width_is_named(convert):

@@ -30,6 +30,7 @@ class CsvInput:
         self._files: list[CsvFile] = []
         self._surveys: dict[str, ColumnSurvey] = {}
         self._row_count = self._blank_rows = 0
+        self._last_label = ""
         self.detected: list[str] = []
         for source in sources:
             with naming(source.name, "read"):
@@ -77,6 +78,7 @@ class CsvInput:
         for file in self._files:
             for batch in self._cells(file):
                 self._row_count += len(batch)
+                self._last_label = batch[0][-1].as_py() if len(batch) else self._last_label
                 for name, cells in zip(batch.schema.names, batch.columns, strict=True):
                     self._surveys[name].add(cells)
         # A separator at the end of each line makes a column without a name or a value.
@@ -141,6 +143,8 @@ class CsvInput:
                 found.append(f"{file.titles} rows skipped above the table")
             if missing := [name for name in self._surveys if name not in set(file.names())]:
                 found.append(f"{file.source.name} lacks {', '.join(map(repr, missing))}")
+        if self._last_label.strip(" :").lower() in ("total", "totals", "grand total", "sum"):
+            found.append("the last row looks like totals, and is kept")
         if self._blank_rows:
             found.append(f"{self._blank_rows:,} blank rows dropped")
         for name, reading in self._readings.items():

@@ -149,9 +149,9 @@ class ColumnSurvey:
         if not self._readings:
             self._find_spoiler(before, cells)
         self.has_values = True
-        if self.doubtful is None and len(self.choices()) == 2:
-            first, second = (cast(each.respell(cells), each.type) for each in self.choices())
-            differing = cells.filter(pc.not_equal(first, second))
+        if self.doubtful is None and len(choices := self.choices()) == 2:
+            first, second = (_comparable(cast(each.respell(cells), each.type)) for each in choices)
+            differing = cells.filter(pc.or_(pc.less(first, second), pc.greater(first, second)))
             self.doubtful = differing[0].as_py() if len(differing) else None
 
     def choices(self) -> list[Reading]:
@@ -171,6 +171,10 @@ class ColumnSurvey:
 
 
 _SMALL_INTEGER = Reading(pa.int64(), r"-?(0|[1-9]\d{0,12})")
+
+
+def _comparable(values: pa.Array) -> pa.Array:
+    return values.cast(pa.float64(), safe=False) if values.type == pa.int64() else values
 
 
 def _are_small(cells: pa.Array) -> bool:
