@@ -4,6 +4,7 @@
 #include <sys/mman.h>
 #include <ucontext.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstring>
 #include <exception>
@@ -177,7 +178,56 @@ class EnteredScope : public TurnScope {
   ~EnteredScope() { current_scope = outer; }
 };
 
+class LoopBacklog final : public Backlog {
+ public:
+  LoopBacklog(const Memory& memory, const StopToken& stop, size_t count,
+              FunctionRef<void(size_t)> body)
+      : memory_(memory), stop_(stop), end_(count), body_(body) {}
+
+  void Run() {
+    while (next_ < end_) {
+      stop_.Poll();
+      Interleave(*this);
+    }
+    if (error_) std::rethrow_exception(error_);
+  }
+
+  bool ShouldStart(size_t running) override {
+    return next_ < end_ && HasRoomBeside(running, memory_);
+  }
+  void RunNext() noexcept override {
+    const size_t index = next_++;
+    try {
+      body_(index);
+    } catch (...) {
+      if (index >= end_) return;
+      end_ = index;
+      error_ = std::current_exception();
+    }
+  }
+  void CheckStop() override { stop_.Poll(); }
+
+ private:
+  const Memory& memory_;
+  const StopToken& stop_;
+  size_t next_ = 0;
+  size_t end_;  // Falls to the lowest index that has failed.
+  FunctionRef<void(size_t)> body_;
+  std::exception_ptr error_;
+};
+
 }  // namespace
+
+bool HasRoomBeside(size_t running, const Memory& memory) {
+  constexpr uint64_t kTaskAllowance = uint64_t{16} << 20;
+  constexpr uint64_t kMostMemory = uint64_t{4} << 30;
+  return memory.used() + running * kTaskAllowance < std::min(kMostMemory, memory.limit() / 4);
+}
+
+void InterleaveFor(const Memory& memory, const StopToken& stop, size_t count,
+                   FunctionRef<void(size_t)> body) {
+  LoopBacklog(memory, stop, count, body).Run();
+}
 
 void Interleave(Backlog& backlog) {
   EnteredScope scope(&backlog, nullptr);

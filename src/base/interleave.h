@@ -10,6 +10,7 @@
 #include <cstddef>
 
 #include "base/function_ref.h"
+#include "base/memory.h"
 #include "base/stop_token.h"
 
 namespace wimble {
@@ -30,6 +31,14 @@ class Backlog {
 // Runs the backlog's next task, and as many more as its waits leave time for, all to their end.
 // Then rethrows whatever ended those waits.
 void Interleave(Backlog& backlog);
+
+// Calls `body(i)` for each i below `count`, on this thread, so that their waits overlap. Rethrows the
+// error of the lowest i that failed.
+void InterleaveFor(const Memory& memory, const StopToken& stop, size_t count,
+                   FunctionRef<void(size_t)> body);
+
+// Whether the memory that another task may need is there.
+bool HasRoomBeside(size_t running, const Memory& memory);
 
 // Runs `action` so that `stop` ends its waits.
 void WithStop(const StopToken& stop, FunctionRef<void()> action);

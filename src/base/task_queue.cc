@@ -14,52 +14,6 @@ namespace {
 constexpr auto kWaitSpin = std::chrono::microseconds(200);
 constexpr auto kPollInterval = std::chrono::milliseconds(20);
 
-// Tasks that wait for the network run side by side, as far as the memory that each may need allows.
-bool HasRoomBeside(size_t running, const Memory& memory) {
-  constexpr uint64_t kTaskAllowance = uint64_t{16} << 20;
-  constexpr uint64_t kMostMemory = uint64_t{2} << 30;
-  return memory.used() + running * kTaskAllowance < std::min(kMostMemory, memory.limit() / 4);
-}
-
-// A ParallelFor on one thread.
-class LoopBacklog final : public Backlog {
- public:
-  LoopBacklog(const Memory& memory, const StopToken& stop, size_t count,
-              FunctionRef<void(size_t)> body)
-      : memory_(memory), stop_(stop), end_(count), body_(body) {}
-
-  void Run() {
-    while (next_ < end_) {
-      stop_.Poll();
-      Interleave(*this);
-    }
-    if (error_) std::rethrow_exception(error_);
-  }
-
-  bool ShouldStart(size_t running) override {
-    return next_ < end_ && HasRoomBeside(running, memory_);
-  }
-  void RunNext() noexcept override {
-    const size_t index = next_++;
-    try {
-      body_(index);
-    } catch (...) {
-      if (index >= end_) return;
-      end_ = index;
-      error_ = std::current_exception();
-    }
-  }
-  void CheckStop() override { stop_.Poll(); }
-
- private:
-  const Memory& memory_;
-  const StopToken& stop_;
-  size_t next_ = 0;
-  size_t end_;  // Falls to the lowest index that has failed.
-  FunctionRef<void(size_t)> body_;
-  std::exception_ptr error_;
-};
-
 }  // namespace
 
 // Workers share its ownership, since the executor may start one after the queue has gone.
@@ -217,7 +171,7 @@ void TaskQueue::ThrowIfForked() const {
 
 void ParallelFor(Context& context, const StopToken& stop, size_t threads, size_t count,
                  FunctionRef<void(size_t)> body) {
-  if (threads <= 1 || count <= 1) return LoopBacklog(context.memory(), stop, count, body).Run();
+  if (threads <= 1 || count <= 1) return InterleaveFor(context.memory(), stop, count, body);
   TaskQueue queue(context, stop, threads);
   for (size_t i = 0; i < count; ++i) queue.Push([&body, i] { body(i); });
   while (queue.size() != 0) queue.AwaitOldest();

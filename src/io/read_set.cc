@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/interleave.h"
+
 namespace wimble {
 namespace {
 
@@ -19,17 +21,20 @@ bool ReadSet::Add(const DataFile& file, const Region& region, ByteRange part) {
 }
 
 bool ReadSet::Fetch() {
+  if (wanted_.empty()) return false;
   std::vector<Wanted> wanted = std::exchange(wanted_, {});
   std::sort(wanted.begin(), wanted.end(), [](const Wanted& a, const Wanted& b) {
     return Place(a.file, a.cover.offset) < Place(b.file, b.cover.offset);
   });
+  std::vector<std::span<const Wanted>> files;
   for (auto first = wanted.begin(); first != wanted.end();) {
     const auto last = std::find_if(first, wanted.end(),
                                    [&](const Wanted& other) { return other.file != first->file; });
-    FetchFromOneFile({first, last});
+    files.emplace_back(first, last);
     first = last;
   }
-  return !wanted.empty();
+  InterleaveFor(memory_, StopToken(), files.size(), [&](size_t i) { FetchFromOneFile(files[i]); });
+  return true;
 }
 
 void ReadSet::FetchFromOneFile(std::span<const Wanted> wanted) {
@@ -55,14 +60,15 @@ void ReadSet::FetchFromOneFile(std::span<const Wanted> wanted) {
   }
   file.input().ReadAll(requests);
 
-  for (size_t i = 0; i < wanted.size(); ++i) {
+  // Checking may have to fetch the checksums.
+  InterleaveFor(memory_, StopToken(), wanted.size(), [&](size_t i) {
     const ByteRange cover = wanted[i].cover;
-    if (FindHeld(file, cover.offset, cover.size)) continue;
+    if (FindHeld(file, cover.offset, cover.size)) return;
     const size_t request = merged_into[i];
     Buffer bytes = buffers[request].Slice(cover.offset - merged[request].offset, cover.size);
     file.Check(wanted[i].region, cover.offset, bytes.bytes(), reuse_, memory_);
-    Hold(file, cover.offset, std::move(bytes));
-  }
+    if (!FindHeld(file, cover.offset, cover.size)) Hold(file, cover.offset, std::move(bytes));
+  });
 }
 
 Buffer ReadSet::Get(const DataFile& file, const Region& region, ByteRange part, size_t alignment) {

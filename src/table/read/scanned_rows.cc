@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <bit>
 #include <numeric>
+#include <set>
 #include <unordered_map>
 
+#include "base/interleave.h"
+#include "io/distance.h"
 #include "io/checksums.h"
 #include "table/deletions.h"
 
@@ -14,6 +17,19 @@ namespace {
 // The index of the last start that is not above `value`.
 size_t IndexAt(std::span<const uint64_t> starts, uint64_t value) {
   return std::ranges::upper_bound(starts, value) - starts.begin() - 1;
+}
+
+// From afar, brings into the cache together the deletions of the fragments that `rows` are in.
+// `fragment_of` gives SIZE_MAX for a row that is in none.
+void FetchDeletions(const ScannedRows& scanned, const Table& table, std::span<const uint64_t> rows,
+                    FunctionRef<size_t(uint64_t)> fragment_of) {
+  if (!IsRemote(table.folder()) || !scanned.skips_rows()) return;
+  std::set<size_t> distinct;
+  for (const uint64_t row : rows) distinct.insert(fragment_of(row));
+  distinct.erase(SIZE_MAX);
+  const std::vector<size_t> indices(distinct.begin(), distinct.end());
+  InterleaveFor(table.memory(), StopToken(), indices.size(),
+                [&](size_t i) { DeletedRows(table, scanned.Entry(table, indices[i])); });
 }
 
 }  // namespace
@@ -110,6 +126,8 @@ Vec<uint64_t> ScannedRows::SlotsAt(const Table& table, std::span<const uint64_t>
   Vec<uint64_t> slots(table.memory());
   slots.Append(positions);
   if (!skips_rows()) return slots;
+  FetchDeletions(*this, table, positions,
+                 [&](uint64_t position) { return IndexAt(position_starts_, position); });
   std::unordered_map<size_t, std::shared_ptr<const LiveRows>> live_rows;
   for (uint64_t& row : slots) {
     const size_t index = IndexAt(position_starts_, row);
@@ -136,10 +154,16 @@ uint64_t ScannedRows::PositionOf(const Table& table, uint64_t slot) const {
 Vec<uint64_t> ScannedRows::SlotsOf(const Table& table, std::span<const uint64_t> addresses) const {
   Vec<uint64_t> slots(table.memory());
   slots.Reserve(addresses.size());
+  const auto find = [&](uint64_t address) {
+    return std::ranges::lower_bound(by_id_, FragmentOf(address), {},
+                                    [&](size_t index) { return ids_[index]; });
+  };
+  FetchDeletions(*this, table, addresses, [&](uint64_t address) {
+    return find(address) == by_id_.end() ? SIZE_MAX : *find(address);
+  });
   std::unordered_map<size_t, std::shared_ptr<const Roaring>> deleted_rows;
   for (const uint64_t address : addresses) {
-    const auto found = std::ranges::lower_bound(by_id_, FragmentOf(address), {},
-                                                [&](size_t index) { return ids_[index]; });
+    const auto found = find(address);
     if (found == by_id_.end() || ids_[*found] != FragmentOf(address)) continue;
     const uint64_t slot = slot_starts_[*found] + OffsetOf(address);
     if (slot >= slot_starts_[*found + 1]) continue;

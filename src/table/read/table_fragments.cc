@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/checksums.h"
+#include "io/distance.h"
 #include "table/deletions.h"
 #include "table/read/data_file_reader.h"
 #include "table/read/system_columns.h"
@@ -43,8 +44,7 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
   std::span<const uint64_t> starts() const override { return rows->slot_starts(); }
 
   Traits traits() const override {
-    const std::string& origin = table->folder().origin;
-    return {.access = {.remote = !origin.empty() && !origin.starts_with("memory:")},
+    return {.access = {.remote = IsRemote(table->folder())},
             .has_starting_rows = preselection || indexed || rows->skips_rows(),
             .opens_files = true};
   }
