@@ -79,8 +79,9 @@ if(NOT WIMBLE_HEADERS_ONLY)
   find_library(WIMBLE_RE2 re2 REQUIRED)
   find_library(WIMBLE_CCTZ cctz REQUIRED)
   find_package(Threads REQUIRED)
-  target_link_libraries(wimble_dependencies INTERFACE
-    ${WIMBLE_ZSTD} ${WIMBLE_LZ4} ${WIMBLE_UTF8PROC} ${WIMBLE_EXPAT} ${WIMBLE_RE2} ${WIMBLE_CCTZ}
+  set(WIMBLE_LIBRARIES
+    ${WIMBLE_ZSTD} ${WIMBLE_LZ4} ${WIMBLE_UTF8PROC} ${WIMBLE_EXPAT} ${WIMBLE_RE2} ${WIMBLE_CCTZ})
+  target_link_libraries(wimble_dependencies INTERFACE ${WIMBLE_LIBRARIES}
     Threads::Threads ${CMAKE_DL_LIBS})
 endif()
 

@@ -1,6 +1,6 @@
 # One static library a layer. A layer may use only those listed before it.
 set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes write vortex lance file
-  query index table)
+  query index table api)
 set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
 
 if(WIMBLE_FUZZ)
@@ -25,7 +25,9 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
     set(below wimble_${layer})
   endif()
 endforeach()
-add_library(wimble::engine ALIAS ${below})
+add_library(wimble::engine ALIAS wimble_table)
+target_include_directories(wimble_api SYSTEM PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(wimble_api PRIVATE WIMBLE_VERSION="${PROJECT_VERSION}")
 
 # libcurl is loaded on first use, so only its header is needed. Debian keeps that among the headers
 # of the build machine's own processor, which must come last in a cross build.

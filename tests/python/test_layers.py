@@ -21,6 +21,7 @@ RANKS = [
     "query",
     "index",
     "table",
+    "api",
 ]
 RANK_OF = {layer: rank for rank, layers in enumerate(RANKS) for layer in layers.split()}
 INCLUDE = re.compile(r'^\s*#\s*include\s*(["<])([^">]+)', re.MULTILINE)
