@@ -2,6 +2,7 @@
 #include "base/context.h"
 #include "native/bindings.h"
 #include "native/errors.h"
+#include "native/shuffles.h"
 #include "native/storage.h"
 
 NB_MODULE(_native, module) {
@@ -20,4 +21,5 @@ NB_MODULE(_native, module) {
   python::BindLanceFiles(module);
   python::BindTables(module);
   python::BindUrls(module);
+  python::BindShuffles(module);
 }
