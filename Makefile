@@ -13,9 +13,10 @@ CLANG_FORMAT := sh cmake/with-tool.sh clang-format-22 clang-format-22 clang-form
 WITH_CLANG_TIDY := sh cmake/with-tool.sh clang-tidy-22 clang-tidy-22
 WITH_CLANG := sh cmake/with-tool.sh clang++-22 "clang-22 libclang-rt-22-dev"
 WITH_CROSS_COMPILER := sh cmake/with-tool.sh aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
-CXX_FILES = $(shell find src tests python benchmarks -name '*.cc' -o -name '*.h')
+CXX_FILES = $(shell find src include examples tests python benchmarks -name '*.c' -o -name '*.cc' \
+  -o -name '*.h' -o -name '*.hpp')
 
-.PHONY: module configure demo test lint format sanitize fuzz tsan soak aarch64 bench clean
+.PHONY: module configure demo s3-server test wheel lint format sanitize fuzz tsan soak aarch64 bench clean
 .NOTPARALLEL:
 
 module: configure
@@ -35,10 +36,24 @@ configure: .venv/.demo
 demo: module
 	@.venv/bin/python benchmarks/demo.py $(if $(FILE),"$(FILE)")
 
-test: .venv/.dev configure
+# Without it, the tests that need a real S3 server are skipped.
+s3-server:
+	@test -x build/tools/seaweedfs/bin/weed || micromamba create --yes --quiet \
+	  --prefix $(CURDIR)/build/tools/seaweedfs --override-channels --channel conda-forge seaweedfs=4.18 \
+	  || echo "SeaweedFS cannot be installed: it needs micromamba."
+
+test: .venv/.dev configure s3-server
 	$(BUILD) build/release
 	ctest --preset release --parallel $(JOBS)
 	.venv/bin/python -m pytest -q --numprocesses $(JOBS) --dist loadfile
+
+# Packs the module that is already built, with the libraries that it needs, and tries the result.
+wheel: .venv/.dev module
+	rm -rf build/wheel dist
+	.venv/bin/python -m pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation \
+	  -C wheel.cmake=false -C wheel.platlib=true -C 'sdist.include=python/wimble/*.so' -w build/wheel .
+	PATH="$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist build/wheel/*.whl
+	.venv/bin/python tests/check_wheel.py dist/*.whl
 
 lint: .venv/.dev configure
 	.venv/bin/ruff format --check

@@ -23,13 +23,11 @@ int main(int argc, char** argv) {
   uint64_t count = 0;
 
   // Success is zero, so the first failure ends the chain. The write consumes the stream.
-  const bool failed = wimble_context_create(NULL, &context) ||
-                      wimble_file_open(context, argv[1], NULL, &file) ||
-                      wimble_file_scan(file, &scan, &passing) ||
-                      wimble_scanner_read(passing, NULL, &rows) ||
-                      wimble_table_write(context, argv[3], &rows, &write, &table) ||
-                      wimble_table_scan(table, NULL, &everything) ||
-                      wimble_scanner_count(everything, NULL, &count);
+  const bool failed =
+      wimble_context_create(NULL, &context) || wimble_file_open(context, argv[1], NULL, &file) ||
+      wimble_file_scan(file, &scan, &passing) || wimble_scanner_read(passing, NULL, &rows) ||
+      wimble_table_write(context, argv[3], &rows, &write, &table) ||
+      wimble_table_scan(table, NULL, &everything) || wimble_scanner_count(everything, NULL, &count);
   if (failed) {
     fprintf(stderr, "%s\n", wimble_last_error());
   } else {

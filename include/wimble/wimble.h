@@ -4,7 +4,8 @@
 // - A struct starts with its own size, so that it can grow. Every other member may be zero, which
 //   is its default, and a null pointer to options stands for all their defaults.
 // - Arguments are borrowed for the call, but an Arrow stream is always consumed.
-// - A handle is immutable and thread-safe, keeps alive what it needs, and may be freed in any order.
+// - A handle is immutable and thread-safe, keeps alive what it needs, and may be freed in any
+// order.
 // - Text is UTF-8. Lists of strings end with a null pointer.
 #pragma once
 
@@ -31,8 +32,8 @@ typedef enum wimble_status {
   WIMBLE_NOT_FOUND = 2,
   WIMBLE_CORRUPT = 3,
   WIMBLE_UNSUPPORTED = 4,
-  WIMBLE_LIMIT = 5,           // Past the memory limit, or a stated limit of size or nesting.
-  WIMBLE_CONFLICT = 6,        // Another writer got there first.
+  WIMBLE_LIMIT = 5,     // Past the memory limit, or a stated limit of size or nesting.
+  WIMBLE_CONFLICT = 6,  // Another writer got there first.
   WIMBLE_STORAGE = 7,
   WIMBLE_COMMIT_UNKNOWN = 8,  // The commit may or may not have landed. Do not retry it blindly.
   WIMBLE_CANCELLED = 9,
@@ -48,8 +49,8 @@ WIMBLE_API const char* wimble_version(void);
 // ---- What the host may supply
 //
 // Callbacks may be called on any thread, several at once, and must not throw. `release`, if there
-// is one, is called once, when Wimble has no more use for `user`, even if the call that it was given
-// to fails.
+// is one, is called once, when Wimble has no more use for `user`, even if the call that it was
+// given to fails.
 
 typedef struct wimble_executor {
   WIMBLE_SIZE(wimble_executor);

@@ -131,8 +131,8 @@ class Scanner {
   }
   Stream Take(std::span<const uint64_t> positions, const wimble_run_options& options = {}) const {
     Stream rows;
-    detail::Check(
-        wimble_scanner_take(handle_.get(), positions.data(), positions.size(), &options, rows.get()));
+    detail::Check(wimble_scanner_take(handle_.get(), positions.data(), positions.size(), &options,
+                                      rows.get()));
     return rows;
   }
   std::vector<wimble_range> Splits(const wimble_run_options& options = {}) const {
@@ -221,7 +221,8 @@ class Context {
     for (const std::string& each : staged) {
       views.push_back({const_cast<char*>(each.data()), each.size()});
     }
-    return Table::From(wimble_table_commit, get(), uri.c_str(), views.data(), views.size(), &options);
+    return Table::From(wimble_table_commit, get(), uri.c_str(), views.data(), views.size(),
+                       &options);
   }
 
   const wimble_context* get() const { return handle_.get(); }

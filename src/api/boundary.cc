@@ -47,7 +47,8 @@ wimble_status Guard(FunctionRef<void()> action) noexcept {
   }
 }
 
-void CallHost(std::string_view path, std::string_view action, FunctionRef<wimble_status()> callback) {
+void CallHost(std::string_view path, std::string_view action,
+              FunctionRef<wimble_status()> callback) {
   last_error[0] = '\0';
   const wimble_status status = callback();
   if (status == WIMBLE_OK) return;
@@ -100,7 +101,8 @@ Location LocateFor(const wimble_context& context, const char* uri, const char* c
   }
   while (path.size() > 1 && path.ends_with('/')) path.pop_back();
   // With no origin, a table's bases would be looked for on the local disk.
-  return {context.host_store, std::move(path), std::string(context.is_host_remote ? kFarHostOrigin : kNearHostOrigin)};
+  return {context.host_store, std::move(path),
+          std::string(context.is_host_remote ? kFarHostOrigin : kNearHostOrigin)};
 }
 
 table::Line LineFor(const wimble_context& context, const char* uri, const char* const* options) {

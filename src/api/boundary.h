@@ -44,7 +44,8 @@ namespace wimble::boundary {
 wimble_status Guard(FunctionRef<void()> action) noexcept;
 
 // Calls a host's callback, and throws if it fails.
-void CallHost(std::string_view path, std::string_view action, FunctionRef<wimble_status()> callback);
+void CallHost(std::string_view path, std::string_view action,
+              FunctionRef<wimble_status()> callback);
 
 // Calls `action` with the stop's token, which also ends its waits for the network.
 void Stoppably(const wimble_stop* stop, FunctionRef<void(const StopToken&)> action);

@@ -58,7 +58,8 @@ wimble_context MakeContext(const wimble_context_options& options, wimble_context
   const Supplied storage(options.storage);
   Required(out, "out");
   const auto engine = std::make_shared<Context>(
-      executor.is_given ? std::make_shared<HostExecutor>(executor.callbacks, executor.user) : nullptr,
+      executor.is_given ? std::make_shared<HostExecutor>(executor.callbacks, executor.user)
+                        : nullptr,
       allocator.is_given ? std::make_shared<HostAllocator>(allocator.callbacks, allocator.user)
                          : nullptr);
   if (options.threads != 0) engine->set_threads(options.threads);

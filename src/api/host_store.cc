@@ -13,7 +13,8 @@ using Host = std::shared_ptr<const HostCallbacks>;
 class HostInput final : public InputFile {
  public:
   HostInput(Host host, std::string path) : host_(std::move(host)), path_(std::move(path)) {
-    CallHost(path_, "open it", [&] { return host_->open(host_->user, path_.c_str(), &file_, &size_); });
+    CallHost(path_, "open it",
+             [&] { return host_->open(host_->user, path_.c_str(), &file_, &size_); });
   }
   HostInput(const HostInput&) = delete;
   HostInput& operator=(const HostInput&) = delete;
@@ -33,7 +34,8 @@ class HostInput final : public InputFile {
     std::exception_ptr error;
     try {
       std::vector<wimble_read> ranges;
-      for (const auto& [offset, into] : requests) ranges.push_back({offset, into.size(), into.data()});
+      for (const auto& [offset, into] : requests)
+        ranges.push_back({offset, into.size(), into.data()});
       ReadRanges(ranges);
     } catch (...) {
       error = std::current_exception();
@@ -62,7 +64,8 @@ class HostOutput final : public OutputFile {
  public:
   HostOutput(Host host, std::string path, bool replace)
       : host_(std::move(host)), path_(std::move(path)), replace_(replace) {
-    CallHost(path_, "create it", [&] { return host_->create(host_->user, path_.c_str(), &output_); });
+    CallHost(path_, "create it",
+             [&] { return host_->create(host_->user, path_.c_str(), &output_); });
   }
   HostOutput(const HostOutput&) = delete;
   HostOutput& operator=(const HostOutput&) = delete;
@@ -133,11 +136,13 @@ class HostStore final : public Store {
     Need(host_->list != nullptr, folder, "list");
     const auto add = [](void* list, const char* name, uint64_t size, int64_t modified_nanos) {
       Listing& own = *static_cast<Listing*>(list);
-      own.is_whole &= Guard([&] { own.files.push_back({name, size, modified_nanos}); }) == WIMBLE_OK;
+      own.is_whole &=
+          Guard([&] { own.files.push_back({name, size, modified_nanos}); }) == WIMBLE_OK;
     };
     Listing listing;
     CallHost(folder, "list it", [&] {
-      const wimble_status status = host_->list(host_->user, folder.c_str(), any_depth, add, &listing);
+      const wimble_status status =
+          host_->list(host_->user, folder.c_str(), any_depth, add, &listing);
       if (!listing.is_whole) return WIMBLE_STORAGE;
       return status == WIMBLE_NOT_FOUND ? WIMBLE_OK : status;
     });

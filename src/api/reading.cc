@@ -108,11 +108,12 @@ table::TablePtr OpenTableAt(const table::Line& line, const wimble_open_options& 
 extern "C" {
 
 WIMBLE_API wimble_status wimble_file_open(const wimble_context* context, const char* uri,
-                               const wimble_open_options* options, wimble_file** out) {
+                                          const wimble_open_options* options, wimble_file** out) {
   return Guard([&] {
     wimble_file*& result = Required(out, "out");
     const wimble_open_options own = ReadSized(options);
-    if (own.version != 0 || own.tag != nullptr) throw InvalidArgumentError("a file has no versions");
+    if (own.version != 0 || own.tag != nullptr)
+      throw InvalidArgumentError("a file has no versions");
     const Location place = LocateFor(Required(context, "context"), uri, own.storage_options);
     Stoppably(own.stop, [&](const StopToken& /*stop*/) {
       auto file = OpenFile(*context->engine, place.store->Open(place.path), {context->verify});
@@ -124,13 +125,14 @@ WIMBLE_API wimble_status wimble_file_open(const wimble_context* context, const c
 WIMBLE_API void wimble_file_free(wimble_file* file) { delete file; }
 
 WIMBLE_API wimble_status wimble_table_open(const wimble_context* context, const char* uri,
-                                const wimble_open_options* options, wimble_table** out) {
+                                           const wimble_open_options* options, wimble_table** out) {
   return Guard([&] {
     wimble_table*& result = Required(out, "out");
     const wimble_open_options own = ReadSized(options);
     const table::Line line = LineFor(Required(context, "context"), uri, own.storage_options);
-    Stoppably(own.stop,
-              [&](const StopToken& /*stop*/) { result = new wimble_table{OpenTableAt(line, own)}; });
+    Stoppably(own.stop, [&](const StopToken& /*stop*/) {
+      result = new wimble_table{OpenTableAt(line, own)};
+    });
   });
 }
 
@@ -140,8 +142,9 @@ WIMBLE_API uint64_t wimble_table_version(const wimble_table* table) {
 
 WIMBLE_API void wimble_table_free(wimble_table* table) { delete table; }
 
-WIMBLE_API wimble_status wimble_file_scan(const wimble_file* file, const wimble_scan_options* options,
-                               wimble_scanner** out) {
+WIMBLE_API wimble_status wimble_file_scan(const wimble_file* file,
+                                          const wimble_scan_options* options,
+                                          wimble_scanner** out) {
   return Guard([&] {
     wimble_scanner*& result = Required(out, "out");
     const wimble_file& own = Required(file, "file");
@@ -149,8 +152,9 @@ WIMBLE_API wimble_status wimble_file_scan(const wimble_file* file, const wimble_
   });
 }
 
-WIMBLE_API wimble_status wimble_table_scan(const wimble_table* table, const wimble_scan_options* options,
-                                wimble_scanner** out) {
+WIMBLE_API wimble_status wimble_table_scan(const wimble_table* table,
+                                           const wimble_scan_options* options,
+                                           wimble_scanner** out) {
   return Guard([&] {
     wimble_scanner*& result = Required(out, "out");
     result = new wimble_scanner{
@@ -165,8 +169,9 @@ WIMBLE_API wimble_status wimble_scanner_schema(const wimble_scanner* scanner, Ar
                     [&](const auto& own, const RunOptions&) { ExportField(own.schema(), out); });
 }
 
-WIMBLE_API wimble_status wimble_scanner_read(const wimble_scanner* scanner, const wimble_run_options* options,
-                                  ArrowArrayStream* out) {
+WIMBLE_API wimble_status wimble_scanner_read(const wimble_scanner* scanner,
+                                             const wimble_run_options* options,
+                                             ArrowArrayStream* out) {
   return RunScanner(scanner, options, out, [&](const auto& own, const RunOptions& run) {
     std::unique_ptr<BatchReader> rows = own.Read(run);
     if (run.stop) rows = std::make_unique<StoppableReader>(std::move(rows), run.stop);
@@ -174,23 +179,25 @@ WIMBLE_API wimble_status wimble_scanner_read(const wimble_scanner* scanner, cons
   });
 }
 
-WIMBLE_API wimble_status wimble_scanner_count(const wimble_scanner* scanner, const wimble_run_options* options,
-                                   uint64_t* out) {
+WIMBLE_API wimble_status wimble_scanner_count(const wimble_scanner* scanner,
+                                              const wimble_run_options* options, uint64_t* out) {
   return RunScanner(scanner, options, out,
                     [&](const auto& own, const RunOptions& run) { *out = own.Count(run); });
 }
 
-WIMBLE_API wimble_status wimble_scanner_take(const wimble_scanner* scanner, const uint64_t* positions,
-                                  size_t count, const wimble_run_options* options,
-                                  ArrowArrayStream* out) {
+WIMBLE_API wimble_status wimble_scanner_take(const wimble_scanner* scanner,
+                                             const uint64_t* positions, size_t count,
+                                             const wimble_run_options* options,
+                                             ArrowArrayStream* out) {
   return RunScanner(scanner, options, out, [&](const auto& own, const RunOptions& run) {
     if (count != 0) Required(positions, "positions");
     ExportStream(std::make_unique<TakenRows>(own.schema(), own.Take({positions, count}, run)), out);
   });
 }
 
-WIMBLE_API wimble_status wimble_scanner_splits(const wimble_scanner* scanner, const wimble_run_options* options,
-                                    wimble_range** out, size_t* count) {
+WIMBLE_API wimble_status wimble_scanner_splits(const wimble_scanner* scanner,
+                                               const wimble_run_options* options,
+                                               wimble_range** out, size_t* count) {
   return RunScanner(scanner, options, out, [&](const auto& own, const RunOptions& run) {
     Required(count, "count");
     if (run.row_range) throw InvalidArgumentError("splits are of all the rows");

@@ -38,7 +38,8 @@ struct Target {
       throw InvalidArgumentError("there is no write mode {}", mode);
     }
     const auto format = [&](const table::DataFormat& usual) {
-      return ChooseDataFormat(OptionalText(options.format), OptionalText(options.lance_version), usual);
+      return ChooseDataFormat(OptionalText(options.format), OptionalText(options.lance_version),
+                              usual);
     };
     base = OpenOrPrepare(LineFor(Required(context, "context"), uri, options.storage_options),
                          {.format = format({}), .stable_row_ids = options.stable_row_ids});
@@ -83,7 +84,8 @@ table::Transaction JoinStaged(std::span<const wimble_bytes> staged) {
   return joined;
 }
 
-table::TablePtr CommitStaged(const Target& target, table::Transaction staged, const StopToken& stop) {
+table::TablePtr CommitStaged(const Target& target, table::Transaction staged,
+                             const StopToken& stop) {
   const table::Table& latest = *target.base;
   const bool overwrites = std::holds_alternative<table::op::Overwrite>(staged.operation);
   if (latest.exists() && overwrites && target.request.mode != table::WriteMode::kOverwrite) {
@@ -100,7 +102,8 @@ table::TablePtr CommitStaged(const Target& target, table::Transaction staged, co
 extern "C" {
 
 WIMBLE_API wimble_status wimble_file_write(const wimble_context* context, const char* uri,
-                                ArrowArrayStream* rows, const wimble_write_options* options) {
+                                           ArrowArrayStream* rows,
+                                           const wimble_write_options* options) {
   OwnedRows owned(rows);
   return Guard([&] {
     const wimble_write_options own = ReadSized(options);
@@ -119,21 +122,24 @@ WIMBLE_API wimble_status wimble_file_write(const wimble_context* context, const 
 }
 
 WIMBLE_API wimble_status wimble_table_write(const wimble_context* context, const char* uri,
-                                 ArrowArrayStream* rows, const wimble_write_options* options,
-                                 wimble_table** out) {
+                                            ArrowArrayStream* rows,
+                                            const wimble_write_options* options,
+                                            wimble_table** out) {
   OwnedRows owned(rows);
   return Guard([&] {
     const wimble_write_options own = ReadSized(options);
     CommitChange(own.stop, out, [&](const StopToken& stop) {
       const Target target(context, uri, own);
-      return WriteRows(*target.base, *ImportRows(owned, *context->engine), target.request, {}, stop);
+      return WriteRows(*target.base, *ImportRows(owned, *context->engine), target.request, {},
+                       stop);
     });
   });
 }
 
 WIMBLE_API wimble_status wimble_table_stage(const wimble_context* context, const char* uri,
-                                 ArrowArrayStream* rows, const wimble_write_options* options,
-                                 wimble_bytes* out) {
+                                            ArrowArrayStream* rows,
+                                            const wimble_write_options* options,
+                                            wimble_bytes* out) {
   OwnedRows owned(rows);
   return Guard([&] {
     wimble_bytes& result = Required(out, "out");
@@ -143,7 +149,8 @@ WIMBLE_API wimble_status wimble_table_stage(const wimble_context* context, const
       table::Draft draft(*target.base);
       const table::Transaction staged{
           .read_version = target.base->version(),
-          .operation = StageRows(draft, *ImportRows(owned, *context->engine), target.request, stop)};
+          .operation =
+              StageRows(draft, *ImportRows(owned, *context->engine), target.request, stop)};
       const std::string bytes = staged.Serialize();
       result = {CopyOut(bytes.data(), bytes.size()), bytes.size()};
       draft.Keep();
@@ -152,8 +159,9 @@ WIMBLE_API wimble_status wimble_table_stage(const wimble_context* context, const
 }
 
 WIMBLE_API wimble_status wimble_table_commit(const wimble_context* context, const char* uri,
-                                  const wimble_bytes* staged, size_t count,
-                                  const wimble_write_options* options, wimble_table** out) {
+                                             const wimble_bytes* staged, size_t count,
+                                             const wimble_write_options* options,
+                                             wimble_table** out) {
   return Guard([&] {
     const wimble_write_options own = ReadSized(options);
     table::Transaction joined = JoinStaged({&Required(staged, "staged"), count});
@@ -164,7 +172,7 @@ WIMBLE_API wimble_status wimble_table_commit(const wimble_context* context, cons
 }
 
 WIMBLE_API wimble_status wimble_table_delete(const wimble_table* table, const char* filter,
-                                  const wimble_stop* stop, wimble_table** out) {
+                                             const wimble_stop* stop, wimble_table** out) {
   return Guard([&] {
     const std::string sql = &Required(filter, "filter");
     CommitChange(stop, out, [&](const StopToken& token) {
@@ -174,13 +182,14 @@ WIMBLE_API wimble_status wimble_table_delete(const wimble_table* table, const ch
 }
 
 WIMBLE_API wimble_status wimble_table_upsert(const wimble_table* table, const char* const* keys,
-                                  ArrowArrayStream* rows, const wimble_stop* stop,
-                                  wimble_table** out) {
+                                             ArrowArrayStream* rows, const wimble_stop* stop,
+                                             wimble_table** out) {
   OwnedRows owned(rows);
   return Guard([&] {
     const table::Table& base = *Required(table, "table").table;
-    const table::UpsertOptions options{
-        .keys = ListOf(keys), .when_matched = table::WhenMatched::kUpdate, .insert_unmatched = true};
+    const table::UpsertOptions options{.keys = ListOf(keys),
+                                       .when_matched = table::WhenMatched::kUpdate,
+                                       .insert_unmatched = true};
     CommitChange(stop, out, [&](const StopToken& token) {
       const Spool source(base.home().context, *ImportRows(owned, base.context()), token);
       table::UpsertCounts counts;
@@ -190,7 +199,7 @@ WIMBLE_API wimble_status wimble_table_upsert(const wimble_table* table, const ch
 }
 
 WIMBLE_API wimble_status wimble_table_compact(const wimble_table* table, const wimble_stop* stop,
-                                   wimble_table** out) {
+                                              wimble_table** out) {
   return Guard([&] {
     CommitChange(stop, out, [&](const StopToken& token) {
       table::CompactionMetrics metrics;

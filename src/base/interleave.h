@@ -32,8 +32,8 @@ class Backlog {
 // Then rethrows whatever ended those waits.
 void Interleave(Backlog& backlog);
 
-// Calls `body(i)` for each i below `count`, on this thread, so that their waits overlap. Rethrows the
-// error of the lowest i that failed.
+// Calls `body(i)` for each i below `count`, on this thread, so that their waits overlap. Rethrows
+// the error of the lowest i that failed.
 void InterleaveFor(const Memory& memory, const StopToken& stop, size_t count,
                    FunctionRef<void(size_t)> body);
 

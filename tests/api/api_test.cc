@@ -82,7 +82,8 @@ TEST_F(Api, ScansTakesAndSplitsFiles) {
   for (const char* name : {"a.vortex", "a.lance"}) {
     context.WriteFile(name, NumberStream(0, 1000).get());
     const wimble::File file = context.OpenFile(name);
-    EXPECT_EQ(Drain(file.Scan({.filter = "n > 5", .offset = 1, .limit = 2}).Read()), Numbers({7, 8}));
+    EXPECT_EQ(Drain(file.Scan({.filter = "n > 5", .offset = 1, .limit = 2}).Read()),
+              Numbers({7, 8}));
     EXPECT_EQ(Drain(file.Scan().Take(std::vector<uint64_t>{9, 2, 9})), Numbers({9, 2, 9}));
     const wimble::Scanner scanner = file.Scan({.filter = "n % 400 = 0", .split_rows = 400});
     const std::vector<wimble_range> splits = scanner.Splits();
@@ -92,8 +93,10 @@ TEST_F(Api, ScansTakesAndSplitsFiles) {
 }
 
 TEST_F(Api, ChangesTables) {
-  const wimble::Table first = context.WriteTable("t", NumberStream(0, 4).get(), {.max_rows_per_file = 2});
-  const wimble::Table last = first.Delete("n = 1").Upsert({"n"}, NumberStream(3, 5).get()).Compact();
+  const wimble::Table first =
+      context.WriteTable("t", NumberStream(0, 4).get(), {.max_rows_per_file = 2});
+  const wimble::Table last =
+      first.Delete("n = 1").Upsert({"n"}, NumberStream(3, 5).get()).Compact();
   EXPECT_EQ(Drain(last.Scan().Read()), Numbers({0, 2, 3, 4}));
   EXPECT_EQ(context.OpenTable("t").version(), last.version());
   EXPECT_EQ(Drain(context.OpenTable("t", {.version = 1}).Scan().Read()), Numbers({0, 1, 2, 3}));
@@ -117,7 +120,8 @@ TEST_F(Api, CommitsStagedRowsOnce) {
 TEST_F(Api, StopsAndLimits) {
   context.WriteFile("a.vortex", NumberStream(0, 1000).get());
   const wimble::Stop stop;
-  wimble::Stream rows = context.OpenFile("a.vortex").Scan({.batch_size = 1}).Read({.stop = stop.get()});
+  wimble::Stream rows =
+      context.OpenFile("a.vortex").Scan({.batch_size = 1}).Read({.stop = stop.get()});
   EXPECT_TRUE(rows.Next());
   stop.Request();
   EXPECT_EQ(StatusOf([&] { rows.Next(); }), WIMBLE_CANCELLED);
@@ -132,7 +136,8 @@ TEST_F(Api, StopsAndLimits) {
 TEST_F(Api, NeverWaitsForItsExecutor) {
   using Tasks = std::vector<std::pair<void (*)(void*), void*>>;
   Tasks held;
-  const wimble_executor idle{.user = &held, .submit = [](void* user, void (*run)(void*), void* task) {
+  const wimble_executor idle{.user = &held,
+                             .submit = [](void* user, void (*run)(void*), void* task) {
                                static_cast<Tasks*>(user)->emplace_back(run, task);
                              }};
   context.WriteFile("a.lance", NumberStream(0, 1000).get());

@@ -32,7 +32,10 @@ def prefix(tmp_path_factory):
 @pytest.fixture(scope="module")
 def examples(prefix):
     folder = prefix.parent / "examples"
-    settings = [f"-DCMAKE_PREFIX_PATH={prefix}", *(f"-DCMAKE_{x}_FLAGS={WARNINGS}" for x in ("C", "CXX"))]
+    settings = [
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        *(f"-DCMAKE_{x}_FLAGS={WARNINGS}" for x in ("C", "CXX")),
+    ]
     run("cmake", "-G", "Ninja", "-S", ROOT / "examples", "-B", folder, *settings)
     run("cmake", "--build", folder)
     return folder

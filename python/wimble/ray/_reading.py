@@ -57,7 +57,9 @@ def read_table(
     return ray.data.read_datasource(_TableSource(table, columns, filter), **read_options)
 
 
-def open_table(uri: Any, storage_options: _Options, version: int | str | None = None) -> LanceDataset:
+def open_table(
+    uri: Any, storage_options: _Options, version: int | str | None = None
+) -> LanceDataset:
     if not isinstance(uri, LanceDataset):
         return LanceDataset(uri, version, storage_options=storage_options)
     if storage_options is not None:
@@ -154,7 +156,10 @@ class _FilesSource(_Source):
         splits = [(file, split) for file in self._whole.files for split in file.splits(names)]
         groups = _in_groups(splits, [stop - start for _, (start, stop) in splits], count)
         return [
-            (sum(stop - start for _, (start, stop) in group), functools.partial(_scan_splits, group))
+            (
+                sum(stop - start for _, (start, stop) in group),
+                functools.partial(_scan_splits, group),
+            )
             for group in groups or [[]]
         ]
 

@@ -181,7 +181,9 @@ class TableSink(Datasink[Any]):
         # Where there is no table yet, each task stages the making of one.
         mode = self._mode if self._base is not None else "overwrite"
         options = {**self._shared, **self._options, "mode": mode}
-        return write_fragments(rows, target, self._schema, return_transaction=True, **options).operation
+        return write_fragments(
+            rows, target, self._schema, return_transaction=True, **options
+        ).operation
 
     def _stage_nothing(self) -> Any:
         if self._schema is not None:

@@ -7,8 +7,8 @@
 #include <unordered_map>
 
 #include "base/interleave.h"
-#include "io/distance.h"
 #include "io/checksums.h"
+#include "io/distance.h"
 #include "table/deletions.h"
 
 namespace wimble::table {

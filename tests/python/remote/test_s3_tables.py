@@ -39,7 +39,9 @@ def _pylance_appends(url, options, value):
 
 
 def test_a_tables_life_beside_pylance(pylance, options, folder):
-    table = wimble.write_dataset(rows(*range(6)), folder, max_rows_per_file=2, storage_options=options)
+    table = wimble.write_dataset(
+        rows(*range(6)), folder, max_rows_per_file=2, storage_options=options
+    )
     table.tags.create("first", 1)
     table.delete("a = 1")
     assert pylance.call(_pylance_appends, folder, options, 6) == [0, 2, 3, 4, 5]
@@ -71,7 +73,9 @@ def test_racing_writers_all_land(options, folder):
 class TestCommits:
     @pytest.fixture
     def table(self, options, folder):
-        return wimble.write_dataset(rows(0), folder, storage_options=options | {"client_max_retries": "2"})
+        return wimble.write_dataset(
+            rows(0), folder, storage_options=options | {"client_max_retries": "2"}
+        )
 
     @pytest.mark.parametrize("reply", [None, s3_error(500, "InternalError")])
     def test_a_lost_reply_is_settled_by_reading_back(self, proxy, table, reply):
@@ -116,7 +120,9 @@ class TestCommits:
 
 @pytest.mark.parametrize("threads", [1, 2])
 def test_fragments_are_not_read_one_after_another(proxy, options, folder, configure, threads):
-    table = wimble.write_dataset(rows(*range(48)), folder, max_rows_per_file=3, storage_options=options)
+    table = wimble.write_dataset(
+        rows(*range(48)), folder, max_rows_per_file=3, storage_options=options
+    )
     table.delete("a % 3 = 0")
     live = [value for value in range(48) if value % 3]
     configure(threads=threads)

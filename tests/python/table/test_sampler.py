@@ -14,7 +14,9 @@ LIVE = [i for i in range(1000) if i % 9]
 
 @pytest.fixture
 def table(tmp_path):
-    table = wimble.write_dataset(pa.table({"a": range(1000)}), tmp_path / "t", max_rows_per_file=130)
+    table = wimble.write_dataset(
+        pa.table({"a": range(1000)}), tmp_path / "t", max_rows_per_file=130
+    )
     table.delete("a % 9 = 0")
     return table
 
