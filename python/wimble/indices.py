@@ -11,7 +11,7 @@ __all__ = ["IndexConfig", "IndexDescription", "IndexSegmentDescription"]
 
 @dataclass
 class IndexConfig:
-    """A kind of index with its parameters: `zone_size` for a B-tree, `rows_per_zone` for a zone map."""
+    """A kind of index, with `zone_size` for a B-tree or `rows_per_zone` for a zone map."""
 
     index_type: str
     parameters: dict[str, Any]
