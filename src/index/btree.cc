@@ -171,7 +171,7 @@ std::vector<WrittenFile> BuildBTree(std::unique_ptr<BatchReader> rows,
   const TypePtr type = ValueType(*rows);
   const uint64_t page_rows = options.block_rows.value_or(kPageRows);
   IndexFileWriter data(options, kDataName,
-                       {{"values", type}, {"ids", MakeType(TypeId::kUInt64), false}});
+                       {{"values", options.key_type}, {"ids", MakeType(TypeId::kUInt64), false}});
   const auto min = MakeBuilder(type, memory);
   const auto max = MakeBuilder(type, memory);
   uint64_t row_count = 0;
@@ -203,7 +203,7 @@ std::vector<WrittenFile> BuildBTree(std::unique_ptr<BatchReader> rows,
   const TypePtr& count = MakeType(TypeId::kUInt32);
   IndexFileWriter lookup(
       options, kLookupName,
-      {{"min", type}, {"max", type}, {"null_count", count, false}, {"page_idx", count, false}});
+      {{"min", options.key_type}, {"max", options.key_type}, {"null_count", count, false}, {"page_idx", count, false}});
   lookup.Set("batch_size", std::to_string(page_rows));
   lookup.Set("range_partitioned", "false");
   lookup.Add({min->Finish(), max->Finish(), NumberArray(std::move(nulls)),

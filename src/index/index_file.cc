@@ -93,7 +93,8 @@ std::optional<std::string> IndexFile::Note(Memory& memory) const {
 
 IndexFileWriter::IndexFileWriter(const BuildOptions& options, std::string_view name,
                                  std::vector<Field> columns)
-    : written_{std::string(name)},
+    : memory_(options.context->memory()),
+      written_{std::string(name)},
       schema_(MakeSchema(std::move(columns))),
       output_(options.create(name)),
       writer_(*options.context, schema_, *output_,
@@ -102,9 +103,23 @@ IndexFileWriter::IndexFileWriter(const BuildOptions& options, std::string_view n
                .progress = [this](uint64_t, uint64_t bytes) { written_.size_bytes = bytes; }},
               *options.stop) {}
 
-void IndexFileWriter::Add(std::vector<Array> columns) {
+void IndexFileWriter::Add(const std::vector<Array>& columns) {
   const uint64_t length = columns[0].length;
-  writer_.Add({.type = schema_.type, .length = length, .children = std::move(columns)});
+  Array batch{.type = schema_.type, .length = length};
+  try {
+    for (size_t i = 0; i < columns.size(); ++i) {
+      batch.children.push_back(Convert(columns[i], schema_.type->children[i].type, memory_));
+    }
+  } catch (const CapacityError&) {  // More values than a dictionary's indices can number.
+    if (length < 2) throw;
+    for (const RowRange half : {RowRange{0, length / 2}, RowRange{length / 2, length}}) {
+      std::vector<Array> part = columns;
+      for (Array& column : part) column = Slice(column, half.begin, half.size(), memory_);
+      Add(part);
+    }
+    return;
+  }
+  writer_.Add(std::move(batch));
 }
 
 void IndexFileWriter::Set(std::string key, std::string value) {

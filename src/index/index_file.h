@@ -53,6 +53,8 @@ struct BuildOptions {
   std::shared_ptr<Context> context;
   std::shared_ptr<const StopToken> stop;
   std::function<std::unique_ptr<OutputFile>(std::string_view name)> create;
+  // What values, or the elements of lists, are stored as. Other readers need a dictionary kept.
+  TypePtr key_type;
   lance::Version version = lance::Version::k2_1;
   std::optional<uint64_t> block_rows;  // Of a B-tree's page, or of a zone.
   std::string note;
@@ -68,12 +70,14 @@ class IndexFileWriter {
   // Borrows `options`.
   IndexFileWriter(const BuildOptions& options, std::string_view name, std::vector<Field> columns);
 
-  void Add(std::vector<Array> columns);
+  // The columns are in the plain forms of their types.
+  void Add(const std::vector<Array>& columns);
   void Set(std::string key, std::string value);
   void SetRows(std::string key, const Postings& rows);
   WrittenFile Finish();
 
  private:
+  Memory& memory_;
   WrittenFile written_;
   Schema schema_;
   std::unique_ptr<OutputFile> output_;

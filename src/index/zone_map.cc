@@ -124,7 +124,7 @@ class ZoneMapWriter {
 
   WrittenFile Finish() {
     CloseZone();
-    std::vector<Field> fields{{"min", min_->type()}, {"max", max_->type()}};
+    std::vector<Field> fields{{"min", options_.key_type}, {"max", options_.key_type}};
     std::vector<Array> columns{min_->Finish(), max_->Finish()};
     const auto add = [&]<class T>(const char* name, T Zone::* member) {
       Vec<T> numbers(memory_);
@@ -139,7 +139,7 @@ class ZoneMapWriter {
     add("zone_start", &Zone::start);
     add("zone_length", &Zone::length);
     IndexFileWriter file(options_, kZonesName, std::move(fields));
-    file.Add(std::move(columns));
+    file.Add(columns);
     file.Set("rows_per_zone", std::to_string(zone_rows_));
     file.SetRows("null_bitmap", null_rows_);
     return file.Finish();

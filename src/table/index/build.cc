@@ -78,10 +78,12 @@ IndexEntry BuildSegment(Draft& draft, const SegmentRecipe& recipe,
       .created_millis = MillisSince1970()};
 
   const std::string folder = "_indices/" + entry.uuid.ToString();
+  const TypePtr& type = recipe.field.back()->arrow.type;
   const index::BuildOptions options{
       .context = table.home().context,
       .stop = borrowed,
       .create = [&](std::string_view name) { return draft.Create(Format("{}/{}", folder, name)); },
+      .key_type = &kind == &index::kLabelList ? type->children[0].type : type,
       // Whatever reads the table can read its indexes.
       .version =
           table.manifest().format.version == "2.0" ? lance::Version::k2_0 : lance::Version::k2_1,
