@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
 
 from wimble import _arguments, _native
-from wimble._table.handle import Handle
+from wimble._table.handle import Handle, refuse
 from wimble._table.pieces import FragmentMetadata, decode_fragments
 from wimble.errors import InvalidArgumentError, UnsupportedError, _ArgumentTypeError, also
 
@@ -200,6 +200,27 @@ class DatasetOptimizer:
         Old files stay until `cleanup_old_versions`. See `CompactionOptions` for the keywords.
         """
         return Compaction.execute(self._dataset, options, progress)
+
+    def optimize_indices(
+        self,
+        *,
+        num_indices_to_merge: int | None = None,
+        index_names: Iterable[str] | None = None,
+        retrain: bool | None = None,
+        max_rows_per_task: int | None = None,
+        max_rows_per_segment: int | None = None,
+        max_rows_to_consolidate: int | None = None,
+    ) -> None:
+        """Makes the scalar indexes cover every fragment. Vector and text indexes stay as they are.
+
+        Args:
+            num_indices_to_merge: How many of an index's newest segments are built again with the
+                new rows. By default, or with `retrain`, all; 0 adds a segment.
+            max_rows_per_task: Unused: a build stays within the memory limit.
+        """
+        refuse(max_rows_to_consolidate=max_rows_to_consolidate)
+        merged = None if retrain else num_indices_to_merge
+        self._dataset._optimize_indices(index_names, merged, max_rows_per_segment)
 
     def enable_auto_cleanup(self, auto_cleanup_config: AutoCleanupConfig) -> None:
         """From now on, every `interval`th commit removes the versions that are that old."""

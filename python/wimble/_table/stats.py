@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 
 from wimble import _arguments, _native
 from wimble._table.handle import Handle
+from wimble._table.indexes import Indexes
 
 
 class DatasetStats(TypedDict):
@@ -39,6 +40,10 @@ class LanceStats:
             "num_fragments": len(fragments),
             "num_small_files": sum(rows < small for _, rows, _, _, _ in fragments),
         }
+
+    def index_stats(self, index_name: str) -> dict[str, Any]:
+        """How much of the table an index covers, and what each of its segments holds."""
+        return Indexes._of(self._dataset._table).index_statistics(index_name)
 
     def data_stats(self) -> DataStatistics:
         """The bytes that each field takes in this version's data files."""

@@ -15,6 +15,7 @@ import wimble
 from wimble import _storage
 from wimble.cli import table_files, text_options
 from wimble.cli.table import open_table, table_command
+from wimble.cli.table_index import index_command
 from wimble.cli.terminal import format_size, printable
 
 if TYPE_CHECKING:
@@ -56,6 +57,7 @@ def wimble_command() -> None:
     """Convert, query and inspect Vortex files, Lance files and Lance tables."""
 
 
+table_command.add_command(index_command)
 wimble_command.add_command(table_command)
 
 

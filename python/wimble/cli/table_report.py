@@ -81,6 +81,21 @@ def show_tags(tags: list[dict[str, Any]]) -> None:
     _print_grid("tag >version branch", rows)
 
 
+def show_indexes(indexes: list[dict[str, Any]]) -> None:
+    rows = (
+        (
+            each["name"],
+            each["type"],
+            ", ".join(each["columns"]),
+            f"{each['rows']:,}",
+            f"{each['unindexed_rows']:,}",
+            "" if each["bytes"] is None else format_size(each["bytes"]),
+        )
+        for each in indexes
+    )
+    _print_grid("index type columns >rows >unindexed >size", rows)
+
+
 def show_diff(diff: dict[str, Any]) -> None:
     old, new = diff["old"], diff["new"]
     operations = ", ".join(f"{count:,} {name}" for name, count in diff["operations"].items())
