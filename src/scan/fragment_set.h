@@ -53,7 +53,8 @@ class FragmentSet {
 
   // Whether it is known, without opening the fragment, to have no starting rows.
   virtual bool RulesOut(size_t /*index*/) const { return false; }
-  virtual OpenedFragment Open(size_t index) const = 0;
+  // `reuse` applies to the files that it opens.
+  virtual OpenedFragment Open(size_t index, Reuse reuse) const = 0;
 };
 
 std::unique_ptr<FragmentSet> FragmentsOf(std::shared_ptr<const Source> source);

@@ -6,6 +6,7 @@ namespace wimble {
 namespace {
 
 constexpr uint64_t kSmallFragmentRows = 8192;
+constexpr size_t kCachedFragments = 1024;
 constexpr size_t kKeptFragments = 16;
 // An open fragment holds the ends of its files, so only one is allowed for so much of the budget.
 constexpr uint64_t kBudgetPerFragment = uint64_t{4} << 20;
@@ -63,17 +64,21 @@ bool ScanPlan::IsSmall(size_t index) const {
 }
 
 FragmentPlanPtr ScanPlan::fragment(size_t index) const {
+  return fragment(index, fragment_count() <= kCachedFragments ? Reuse::kLater : Reuse::kSoon);
+}
+
+FragmentPlanPtr ScanPlan::fragment(size_t index, Reuse reuse) const {
   FragmentPlanPtr& kept = kept_[index % kept_.size()];
   if (const std::lock_guard guard(mutex_); kept && kept->index == index) return kept;
-  FragmentPlanPtr planned = PlanFragment(index);
+  FragmentPlanPtr planned = PlanFragment(index, reuse);
   FragmentPlanPtr replaced;  // Outlives the lock, since closing a file takes others.
   const std::lock_guard guard(mutex_);
   replaced = std::exchange(kept, planned);
   return planned;
 }
 
-FragmentPlanPtr ScanPlan::PlanFragment(size_t index) const {
-  OpenedFragment opened = fragments_->Open(index);
+FragmentPlanPtr ScanPlan::PlanFragment(size_t index, Reuse reuse) const {
+  OpenedFragment opened = fragments_->Open(index, reuse);
   const Fragment& fragment = *opened.fragment;
   auto plan = std::make_shared<FragmentPlan>(FragmentPlan{
       index, starts_[index], std::move(opened), {fragment, fragments_->schema(), inputs_}});

@@ -60,6 +60,8 @@ class ScanPlan {
   // A small fragment is not split, and is planned by the task that reads it and its neighbours.
   bool IsSmall(size_t index) const;
   // Made on demand. The latest few are kept, or all if they hold no files open.
+  FragmentPlanPtr fragment(size_t index, Reuse reuse) const;
+  // The same for a scan. One of very many fragments does not fill the cache with their files.
   FragmentPlanPtr fragment(size_t index) const;
 
   // The rows that a run covers, before its filter.
@@ -76,7 +78,7 @@ class ScanPlan {
 
  private:
   RowRange Checked(RowRange range) const;
-  FragmentPlanPtr PlanFragment(size_t index) const;
+  FragmentPlanPtr PlanFragment(size_t index, Reuse reuse) const;
 
   std::shared_ptr<Context> context_;
   std::unique_ptr<FragmentSet> fragments_;

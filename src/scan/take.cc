@@ -41,7 +41,7 @@ class Taker {
     }
     fragments_.resize(indices_.size());
     ParallelFor(plan.context(), stop_, plan.opens_files() ? threads_ : 1, indices_.size(),
-                [&](size_t i) { fragments_[i] = plan.fragment(indices_[i]); });
+                [&](size_t i) { fragments_[i] = plan.fragment(indices_[i], Reuse::kLater); });
   }
 
   Array Run() const {

@@ -198,11 +198,11 @@ CachedDataFile OpenDataFile(const Table& table, const DataFileEntry& entry, Loca
 
 std::shared_ptr<const DataFileReader> DataFileReader::Open(const Table& table,
                                                            const DataFileEntry& entry,
-                                                           uint64_t row_count) {
+                                                           uint64_t row_count, Reuse reuse) {
   const Location location = table.LocateData(entry);
   const CacheKey key{Hash(AsBytes(location.uri())), Hash(AsBytes(entry.path))};
   const auto open = [&] { return OpenDataFile(table, entry, location); };
-  auto reader = table.home().cache->Get(key, Reuse::kLater, open)->reader;
+  auto reader = table.home().cache->Get(key, reuse, open)->reader;
   if (reader->row_count() != row_count) {
     throw CorruptError("{}: the file has {} rows, but its fragment has {}", reader->name(),
                        reader->row_count(), row_count);

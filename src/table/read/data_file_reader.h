@@ -23,7 +23,7 @@ class DataFileReader {
   // Files stay open in the table's cache, and so do their columns. Throws CorruptError unless the
   // file has so many rows.
   static std::shared_ptr<const DataFileReader> Open(const Table& table, const DataFileEntry& entry,
-                                                    uint64_t row_count);
+                                                    uint64_t row_count, Reuse reuse);
   virtual ~DataFileReader() = default;
 
   const std::string& name() const { return name_; }

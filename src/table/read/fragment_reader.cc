@@ -34,7 +34,7 @@ Vec<uint64_t> ReadHiddenColumn(const Table& table, const FragmentEntry& fragment
   for (const DataFileEntry& file : fragment.files) {
     const std::optional<MappedField> mapped = MapFields(projection, file)[0];
     if (!mapped) continue;
-    const auto reader = DataFileReader::Open(table, file, fragment.physical_rows);
+    const auto reader = DataFileReader::Open(table, file, fragment.physical_rows, Reuse::kSoon);
     const ColumnPtr column = reader->OpenColumn(*mapped, table.memory())->column;
     const auto read = [&] {
       const Rows rows = RowRange{0, fragment.physical_rows};

@@ -76,10 +76,10 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
     return hits != nullptr && hits->empty();
   }
 
-  OpenedFragment Open(size_t index) const override {
+  OpenedFragment Open(size_t index, Reuse reuse) const override {
     const FragmentEntry entry = rows->Entry(*table, index);
     OpenedFragment opened{.starting_rows = StartingRowsOf(entry)};
-    std::vector<OpenFile> files = OpenFiles(entry);
+    std::vector<OpenFile> files = OpenFiles(entry, reuse);
     std::vector<ColumnPtr> projected;
     projected.reserve(projection_.size());
     std::vector<ColumnShare> shares;
@@ -134,12 +134,12 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
   }
 
   // Only those that hold some of the projection.
-  std::vector<OpenFile> OpenFiles(const FragmentEntry& entry) const {
+  std::vector<OpenFile> OpenFiles(const FragmentEntry& entry, Reuse reuse) const {
     std::vector<OpenFile> files;
     for (const DataFileEntry& file : entry.files) {
       std::shared_ptr<const FileLayout> layout = layouts_.value().Get(file);
       if (std::ranges::none_of(*layout, &std::optional<MappedField>::has_value)) continue;
-      files.push_back({DataFileReader::Open(*table, file, entry.physical_rows), std::move(layout)});
+      files.push_back({DataFileReader::Open(*table, file, entry.physical_rows, reuse), std::move(layout)});
     }
     return files;
   }
