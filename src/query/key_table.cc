@@ -12,6 +12,12 @@ namespace {
 // One to one, and its top bits depend on all the others.
 uint64_t Scramble(uint64_t word) { return (word ^ word >> 32) * 0x9E3779B97F4A7C15; }
 
+// Which bits of its word of the sieve a hash sets. Scramble mixes these well enough, and no table
+// has so many slots that they decide the word too.
+uint64_t SieveBits(uint64_t hash) {
+  return uint64_t{1} << (hash >> 22 & 63) | uint64_t{1} << (hash >> 28 & 63);
+}
+
 bool FitsWord(const Type& type) {
   return type.shape() == Shape::kFixed && type.width() <= sizeof(uint64_t) &&
          std::has_single_bit(type.width());
@@ -57,6 +63,8 @@ class KeyTable::Keys {
   }
 
   const std::vector<Array>& columns() const { return columns_; }
+  // Whether the key is one column that fits a word, so that its hash is that word, scrambled.
+  bool hash_is_key() const { return hash_is_key_; }
 
   bool IsNull(uint32_t row) const {
     return may_be_null_ &&
@@ -117,7 +125,7 @@ class KeyTable::Keys {
 
 // The slot that holds the key, or else the vacant one where it belongs.
 inline size_t KeyTable::SlotOf(uint64_t hash, const Keys& keys, uint32_t row) const {
-  for (size_t slot = hash >> sieve_shift_ >> 3;; slot = (slot + 1) & (slots_.size() - 1)) {
+  for (size_t slot = hash >> slot_shift_;; slot = (slot + 1) & (slots_.size() - 1)) {
     const uint32_t held = slots_[slot];
     if (held == kNoRow || (hashes_[held] == hash && keys.Equals(row, columns_, held))) return slot;
   }
@@ -134,15 +142,14 @@ KeyTable::KeyTable(std::vector<Array> keys, Memory& memory)
 
   constexpr uint64_t kFewestSlots = 1024;
   const uint64_t slot_count = std::bit_ceil(std::max(2 * count, kFewestSlots));
-  sieve_shift_ = 64 - std::countr_zero(8 * slot_count);
+  slot_shift_ = 64 - std::countr_zero(slot_count);
   next_ = {memory, count, kNoRow};
   slots_ = {memory, slot_count, kNoRow};
-  sieve_ = {memory, slot_count, 0};
+  sieve_ = {memory, slot_count / 8, 0};
   // Backwards, so that each chain of rows rises.
   for (auto row = static_cast<uint32_t>(count); row-- > 0;) {
     if (held.IsNull(row)) continue;
-    const uint64_t bit = hashes_[row] >> sieve_shift_;
-    sieve_[bit / 8] |= 1U << (bit % 8);
+    sieve_[(hashes_[row] >> slot_shift_) / 8] |= SieveBits(hashes_[row]);
     next_[row] = std::exchange(slots_[SlotOf(hashes_[row], held, row)], row);
     if (next_[row] != kNoRow) first_repeat_ = row;
   }
@@ -154,21 +161,34 @@ void KeyTable::Probe(std::span<const Array> keys, const Found& found) const {
   std::array<uint64_t, kStep> hashes;
   std::array<uint32_t, kStep> candidates;
   const Keys probed(keys, memory_);
-  const uint8_t* sieve = sieve_.data();
-  const unsigned shift = sieve_shift_;
+  const uint64_t* sieve = sieve_.data();
+  const unsigned word_shift = slot_shift_ + 3;
   for (uint64_t first = 0; first < keys[0].length; first += kStep) {
     const uint64_t size = std::min(kStep, keys[0].length - first);
-    probed.Hash({first, first + size}, hashes.data());
-    size_t count = 0;
-    for (uint32_t i = 0; i < size; ++i) {
-      candidates[count] = i;
-      count += GetBit(sieve, hashes[i] >> shift) ? 1 : 0;
-    }
-    for (const uint32_t i : std::span(candidates).first(count)) {
-      const auto row = static_cast<uint32_t>(first + i);
-      if (probed.IsNull(row)) continue;
-      const uint32_t held = slots_[SlotOf(hashes[i], probed, row)];
-      if (held != kNoRow) found(row, held);
+    const auto sift = [&](const auto& hash_at) {
+      size_t count = 0;
+      for (uint32_t i = 0; i < size; ++i) {
+        const uint64_t hash = hash_at(i);
+        candidates[count] = i;
+        count += (SieveBits(hash) & ~sieve[hash >> word_shift]) == 0 ? 1 : 0;
+      }
+      for (const uint32_t i : std::span(candidates).first(count)) {
+        const auto row = static_cast<uint32_t>(first + i);
+        if (probed.IsNull(row)) continue;
+        const uint32_t held = slots_[SlotOf(hash_at(i), probed, row)];
+        if (held != kNoRow) found(row, held);
+      }
+    };
+    if (probed.hash_is_key()) {
+      const Array& column = probed.columns()[0];
+      VisitUnsigned(column.type->width(), [&]<class T>(T) {
+        sift([values = column.values.As<char>() + first * sizeof(T)](uint32_t i) {
+          return Scramble(LoadAt<T>(values + i * sizeof(T)));
+        });
+      });
+    } else {
+      probed.Hash({first, first + size}, hashes.data());
+      sift([&](uint32_t i) { return hashes[i]; });
     }
   }
 }

@@ -48,10 +48,10 @@ class KeyTable {
   Vec<uint64_t> hashes_;
   Vec<uint32_t> next_;   // The next row with the same key.
   Vec<uint32_t> slots_;  // The first row of each key. Open addressing, at most half full.
-  // Eight bits for each slot, one of which is set for each hash. Most rows of a large table match
-  // nothing, and this turns them away without a branch.
-  Vec<uint8_t> sieve_;
-  unsigned sieve_shift_;
+  unsigned slot_shift_;  // Leaves of a hash the number of its first slot.
+  // A Bloom filter with a word for every eight slots. Most rows of a large table match nothing, and
+  // this turns them away without a branch.
+  Vec<uint64_t> sieve_;
   std::optional<uint32_t> first_repeat_;
 };
 

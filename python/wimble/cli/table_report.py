@@ -1,4 +1,4 @@
-"""Gathers and shows facts about tables. All text goes in as Text, so that none is read as markup."""
+"""Gathers and shows facts about tables. All goes in as Text, so that none is read as markup."""
 
 from __future__ import annotations
 

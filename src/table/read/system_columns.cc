@@ -1,5 +1,7 @@
 #include "table/read/system_columns.h"
 
+#include <numeric>
+
 #include "array/convert.h"
 #include "array/flat_builders.h"
 #include "table/deletions.h"
@@ -47,6 +49,7 @@ class NumberColumn final : public Column {
 Numbering CountingFrom(uint64_t first) {
   return [first](const Rows& rows, uint64_t* numbers) {
     const Rows moved = rows.Plus(first);
+    if (moved.is_range()) return std::iota(numbers, numbers + moved.size(), moved.base());
     for (uint64_t i = 0; i < moved.size(); ++i) numbers[i] = moved[i];
   };
 }

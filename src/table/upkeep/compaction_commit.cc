@@ -44,6 +44,7 @@ class RewriteLayout {
       Place(task);
       keep_row_order_ &= task.keep_row_order;
     }
+    if (tasks_.empty()) throw StaleCompaction("the fragments that the compaction read are gone");
   }
 
   // Fragments from `first_id` on were added after it was reserved, and so are already in place.
@@ -79,8 +80,8 @@ class RewriteLayout {
       }
       first = first.value_or(*position);
     }
-    if (!first) throw StaleCompaction("the fragments that the compaction read are gone");
-    tasks_.emplace(*first, std::move(step));
+    // If all its rows have been deleted or have moved, there is nothing left for it to replace.
+    if (first) tasks_.emplace(*first, std::move(step));
   }
 
   // Another compaction may have renumbered it.

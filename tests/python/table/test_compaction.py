@@ -209,13 +209,13 @@ def test_pylances_indexes_stay_right(tmp_path, pylance, stable, kind):
 
 def test_a_table_larger_than_the_memory_limit(tmp_path, configure):
     vectors = pa.FixedSizeListArray.from_arrays(pa.array(range(1 << 18), pa.float32()), 256)
-    batches = (pa.record_batch({"n": [n] * 1024, "v": vectors}) for n in range(64))
+    batches = (pa.record_batch({"n": [n] * 1024, "v": vectors}) for n in range(96))
     table = wimble.write_dataset(batches, tmp_path, max_rows_per_file=10_000)
     steps = []
-    configure(memory_limit=32 << 20)
+    configure(memory_limit=48 << 20)
     table.optimize.compact_files(progress=lambda *step: steps.append(step))
-    assert (sizes(table), steps[-1]) == ([65_536], (65_536, 65_536))
-    assert table.take([65_535]).to_pylist() == [{"n": 63, "v": vectors[-1].as_py()}]
+    assert (sizes(table), steps[-1]) == ([98_304], (98_304, 98_304))
+    assert table.take([98_303]).to_pylist() == [{"n": 95, "v": vectors[-1].as_py()}]
 
 
 def test_options_come_from_the_config_and_are_checked(tmp_path):

@@ -9,8 +9,8 @@ import wimble
 def changes(library, path, begin, end):
     delta = open_in(library, path).delta(begin_version=begin, end_version=end)
     readers = (delta.get_inserted_rows, delta.get_updated_rows, delta.get_deleted_row_ids)
-    operations = [type(each.operation).__name__ for each in delta.list_transactions()]
-    return [reader().read_all().sort_by("_rowid").to_pydict() for reader in readers], operations
+    commits = [each.uuid for each in delta.list_transactions()]
+    return [reader().read_all().sort_by("_rowid").to_pydict() for reader in readers], commits
 
 
 def all_changes(library, path, count):
@@ -52,7 +52,7 @@ def statistics(library, path):
 def nested_table(path, **options):
     rows = [{"id": i, "point": {"x": i * i, "tags": [str(i)] * 3}, "gone": 0} for i in range(130)]
     table = wimble.write_dataset(rows, path, max_rows_per_file=50, **options)
-    table.add_columns({"long": "repeat(md5(CAST(id AS string)), 20)"})
+    table.add_columns({"long": "md5(CAST(id AS string))"})
     table.drop_columns(["gone"])
     table.delete("id % 10 = 0")
 

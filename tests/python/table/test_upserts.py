@@ -168,6 +168,13 @@ def test_a_partial_update_keeps_json_and_blobs(tmp_path):
         "j": ["[2]", '{"a":1}', None],
         "b": [b"y", b"x" * 100_000, None],
     }
+    given = {"b": wimble.blob_array([b"z" * 100_000, b"w"]), "id": [2, 4], "j": ["1", "2"]}
+    source = pa.table(given, schema=table.schema.remove(1))
+    assert builder(table, "id", UPSERT).execute(source) == counts(1, 1)
+    assert table.to_table(filter="id % 2 = 0", blob_handling="all_binary").to_pylist() == [
+        {"id": 2, "n": 0, "j": "1", "b": b"z" * 100_000},
+        {"id": 4, "n": None, "j": "2", "b": b"w"},
+    ]
 
 
 def failing_source():
