@@ -18,7 +18,7 @@ uint64_t SieveBits(uint64_t hash) {
   return uint64_t{1} << (hash >> 22 & 63) | uint64_t{1} << (hash >> 28 & 63);
 }
 
-bool FitsWord(const Type& type) {
+bool IsOneWord(const Type& type) {
   return type.shape() == Shape::kFixed && type.width() <= sizeof(uint64_t) &&
          std::has_single_bit(type.width());
 }
@@ -59,7 +59,7 @@ class KeyTable::Keys {
       columns_.push_back(WithCanonicalFloats(column, memory));
       may_be_null_ |= !column.validity.empty() || column.type->id == TypeId::kNull;
     }
-    hash_is_key_ = columns.size() == 1 && FitsWord(*columns[0].type);
+    hash_is_key_ = columns.size() == 1 && IsOneWord(*columns[0].type);
   }
 
   const std::vector<Array>& columns() const { return columns_; }
@@ -80,7 +80,7 @@ class KeyTable::Keys {
         }
       };
       const auto xxh3 = Kernels<HashKernels>().xxh3;
-      if (FitsWord(*column.type)) {
+      if (IsOneWord(*column.type)) {
         VisitUnsigned(column.type->width(), [&]<class T>(T) {
           mix([values = column.values.As<char>()](uint64_t row) {
             return LoadAt<T>(values + row * sizeof(T));
