@@ -264,6 +264,20 @@ def inspect(source: str, version: str | None, as_json: bool) -> None:
         report.show(_storage.shown(source), found)
 
 
+@wimble_command.command()
+@click.argument("source", metavar="IN")
+@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
+def verify(source: str, as_json: bool) -> None:
+    """Check all of a file, or every version of a table. Damage gives status 1."""
+    from wimble.cli.verdict import print_verdict
+
+    report = wimble.verify(source)
+    name = _storage.shown(source)
+    print_verdict(name, report, as_json)
+    if not report.ok:
+        raise wimble.CorruptError(f"{name}: problems found: {len(report.problems):,}")
+
+
 def _is_table(source: str, version: str | None) -> bool:
     found = table_files.is_table(source)
     _require(found or version is None, "--version needs a table.")
@@ -273,20 +287,6 @@ def _is_table(source: str, version: str | None) -> bool:
 def _open(source: str, version: str | None) -> _Input:
     if _is_table(source, version):
         return open_table(source, version)
-@wimble_command.command()
-@click.argument("source", metavar="IN")
-@click.option("--json", "as_json", is_flag=True, help="Print the report as JSON.")
-def verify(source: str, as_json: bool) -> None:
-    """Check all of a file, or every version of a table. Damage gives status 1."""
-    from wimble.cli.verdict import print_verdict
-
-    report = wimble.verify(source)
-    print_verdict(source, report, as_json)
-    if not report.ok:
-        raise wimble.CorruptError(f"{source}: problems found: {len(report.problems):,}")
-
-
-def _open(source: str) -> wimble.File | wimble.FileSet:
     return wimble.open_files(source) if set(source) & set("*?[") else wimble.open_file(source)
 
 
