@@ -58,7 +58,7 @@ void CommitPlain(const Line& line, Operation operation) {
 }
 
 void AddIndex(const Line& line, std::string column, std::string kind) {
-  CreateIndex(*OpenLatest(line), {std::move(column), std::move(kind)}, std::make_shared<StopToken>());
+  CreateIndex(*OpenLatest(line), {std::move(column), std::move(kind)}, {});
 }
 
 struct Change {

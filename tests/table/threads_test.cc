@@ -53,7 +53,7 @@ TEST(Threads, ReadersAndWritersShareATable) {
     context->cache()->set_capacity(16 << 10);
     const Line line{std::make_shared<Home>(Home{context, {MakeMemoryStore(), "t"}})};
     TablePtr first = AppendMarked(*AppendMarked(*OpenOrPrepare(line, {format, true}), 0), 0);
-    first = CreateIndex(*first, {"mark", "BTREE"}, std::make_shared<StopToken>());
+    first = CreateIndex(*first, {"mark", "BTREE"}, {});
 
     std::vector<std::jthread> threads;
     const auto repeat = [&](auto step) {
