@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "vortex/cuda_arrays.h"
 
 namespace wimble::vortex {
 namespace {
@@ -52,12 +53,6 @@ constexpr std::array<Edition, 12> kEditions{{
 
 constexpr std::string_view kDefaultEdition = "core2026.08.3";
 
-constexpr std::string_view kCudaArrays =
-    "vortex.null vortex.bool vortex.primitive vortex.decimal vortex.varbin vortex.varbinview "
-    "vortex.struct vortex.list vortex.listview vortex.fixed_size_list vortex.map vortex.ext "
-    "fastlanes.bitpacked fastlanes.for vortex.alp vortex.dict vortex.runend vortex.sequence "
-    "vortex.constant vortex.zigzag vortex.datetimeparts vortex.decimal_byte_parts vortex.fsst";
-
 void AddIds(std::string_view words, std::vector<std::string_view>& ids) {
   while (!words.empty()) {
     ids.push_back(words.substr(0, words.find(' ')));
@@ -65,7 +60,7 @@ void AddIds(std::string_view words, std::vector<std::string_view>& ids) {
   }
 }
 
-bool Contains(const std::vector<std::string_view>& ids, std::string_view id) {
+bool Contains(std::span<const std::string_view> ids, std::string_view id) {
   return std::find(ids.begin(), ids.end(), id) != ids.end();
 }
 
@@ -108,9 +103,7 @@ Permissions::Permissions(const std::optional<std::vector<std::string>>& editions
     std::erase(arrays_, "vortex.zstd");
   }
   if (for_cuda) {
-    std::vector<std::string_view> decodable;
-    AddIds(kCudaArrays, decodable);
-    std::erase_if(arrays_, [&](std::string_view id) { return !Contains(decodable, id); });
+    std::erase_if(arrays_, [](std::string_view id) { return !Contains(kCudaArrays, id); });
   }
   std::sort(arrays_.begin(), arrays_.end());
 }

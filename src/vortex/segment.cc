@@ -2,6 +2,7 @@
 
 #include "vortex/flatbuffer.h"
 #include "vortex/registry.h"
+#include "vortex/stored_tree.h"
 
 namespace wimble::vortex {
 namespace {
@@ -16,6 +17,7 @@ struct ArrayParser::Segment {
   ReadSet& reads;
   const DataFile& file;
   std::span<const std::string_view> array_ids;
+  mutable StoredTree* record;  // Of the array being parsed, if one is wanted.
   std::vector<StoredBuffer> buffers;
   mutable uint64_t node_count = 0;
   mutable uint64_t bytes_held = 0;
@@ -32,6 +34,13 @@ struct ArrayParser::Segment {
     NodePtr parsed = parse(parser);
     parser.Require(parser.children_left() == 0, "has too many children");
     parser.Require(parser.buffers_left() == 0, "has too many buffers");
+    if (record != nullptr) {
+      record->id = id;
+      record->dtype = parser.dtype();
+      record->length = length;
+      record->metadata = AsText(parser.raw_metadata());
+      record->node = parsed;
+    }
     return parsed;
   }
 };
@@ -81,6 +90,7 @@ StoredBuffer ArrayParser::NextBuffer() {
   const uint16_t index = node_.buffers()->Get(buffers_taken_++);
   Require(index < segment_.buffers.size(), "refers to a buffer that does not exist");
   if (outline_ != nullptr) outline_->own_bytes += segment_.buffers[index].size();
+  if (segment_.record != nullptr) segment_.record->buffers.push_back(segment_.buffers[index]);
   return segment_.buffers[index];
 }
 
@@ -98,8 +108,14 @@ NodePtr ArrayParser::NextChild(std::string_view role, DType dtype, uint64_t leng
   if (outline_ != nullptr) {
     outline = &outline_->children.emplace_back(Outline{.role = std::string(role)});
   }
-  return segment_.Parse(*node_.children()->Get(children_taken_++), std::move(dtype), length,
-                        outline);
+  StoredTree* const own = segment_.record;
+  if (own != nullptr) {
+    segment_.record = &own->children.emplace_back(StoredTree{.role = std::string(role)});
+  }
+  NodePtr child =
+      segment_.Parse(*node_.children()->Get(children_taken_++), std::move(dtype), length, outline);
+  segment_.record = own;
+  return child;
 }
 
 NodePtr ArrayParser::NextIntegers(std::string_view role, uint64_t ptype, uint64_t length,
@@ -124,9 +140,11 @@ NodePtr ArrayParser::ParseAs(std::string_view id, Bytes metadata, std::span<cons
   return parse(*this);
 }
 
-ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& region,
-                           std::span<const std::string_view> array_ids, const DType& dtype,
-                           uint64_t length, Outline* outline) {
+namespace {
+
+ParsedSegment ParseAndRecord(ReadSet& reads, const DataFile& file, const Region& region,
+                             std::span<const std::string_view> array_ids, const DType& dtype,
+                             uint64_t length, Outline* outline, StoredTree* record) {
   if (region.size < sizeof(uint32_t)) throw CorruptError("a segment is too short");
   const uint64_t tail_start = region.size - std::min(region.size, kTailSize);
   // The copy lets go of whatever larger read the tail was part of.
@@ -144,7 +162,7 @@ ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& r
   const auto& array = VerifiedRoot<fb::SerializedArray>(tree.bytes(), "a segment's description");
   if (array.root() == nullptr) throw CorruptError("a segment holds no array");
 
-  ArrayParser::Segment segment{reads, file, array_ids};
+  ArrayParser::Segment segment{reads, file, array_ids, record};
   segment.buffers.reserve(SizeOf(array.buffers()));
   ByteRange range;
   for (uint32_t i = 0; i < SizeOf(array.buffers()); ++i) {
@@ -156,6 +174,21 @@ ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& r
   }
   NodePtr root = segment.Parse(*array.root(), dtype, length, outline);
   return {std::move(root), tail.size() + segment.bytes_held + segment.node_count * kNodeFootprint};
+}
+
+}  // namespace
+
+ParsedSegment ParseSegment(ReadSet& reads, const DataFile& file, const Region& region,
+                           std::span<const std::string_view> array_ids, const DType& dtype,
+                           uint64_t length, Outline* outline) {
+  return ParseAndRecord(reads, file, region, array_ids, dtype, length, outline, nullptr);
+}
+
+StoredTree SegmentTree(ReadSet& reads, const Reader& reader, const StoredTree& flat) {
+  StoredTree tree;
+  ParseAndRecord(reads, reader.file(), flat.segment, reader.footer().array_ids, flat.dtype,
+                 flat.length, nullptr, &tree);
+  return tree;
 }
 
 }  // namespace wimble::vortex
