@@ -89,6 +89,8 @@ tsan:
 	$(WITH_CLANG) ctest --preset tsan --parallel $(JOBS)
 
 soak: .venv/.dev module
+	$(BUILD) build/release table_test
+	WIMBLE_SOAK=1 build/release/tests/table_test --gtest_filter='FaultSweep.*'
 	.venv/bin/python -m pytest -q -m soak --capture=tee-sys
 
 aarch64:

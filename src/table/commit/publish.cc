@@ -103,10 +103,11 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
   const auto next = std::make_shared<const Table>(
       base.line(), Manifest::Parse(manifest.Serialize(base.memory()), false), base.naming());
 
-  // Older writers know only the file. Beside an inline copy, it need not survive a crash.
+  // Older writers know only the file. Beside an inline copy it need not survive a crash, but
+  // the first may make the table's own folder, which must.
   const std::string record_path = "_transactions/" + manifest.transaction_file;
   const std::unique_ptr<OutputFile> output =
-      draft.Create(record_path, base.home().durable && !is_inline);
+      draft.Create(record_path, base.home().durable && !(is_inline && base.exists()));
   output->Append(record.bytes());
   output->Commit();
 

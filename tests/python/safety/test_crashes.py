@@ -139,6 +139,7 @@ def test_everything_is_synced_before_a_manifest_names_it_and_before_a_call_retur
         for call in [
             lambda: wimble.write_file(rows, os.path.abspath("f.vortex")),
             lambda: wimble.write_dataset(rows, "a/table", max_rows_per_file=2),
+            lambda: wimble.write_dataset(wimble.dataset("a/table").head(0), "b/empty"),
             lambda: wimble.dataset("a/table").delete("id = 1"),
             lambda: wimble.dataset("a/table").create_scalar_index("id", "BTREE"),
             lambda: wimble.dataset("a/table").tags.create("tag", 1),

@@ -28,6 +28,12 @@ FILES = {
 PAYLOADS = [b"small", None, b"0123456789" * 10_000]
 
 
+def held_by(name: str, table: pa.Table) -> pa.Table:
+    """Version 2.0 has no null structs."""
+    kept = [f.name for f in table.schema if name != "2.0.lance" or "struct" not in str(f.type)]
+    return table.select(kept)
+
+
 def write_fixtures(folder: Path) -> None:
     table = scheme_table(0.1, 100)
     for field, column in zip(nested_table(100).schema, nested_table(100).columns, strict=True):
@@ -36,7 +42,9 @@ def write_fixtures(folder: Path) -> None:
     with pa.ipc.new_file(folder / "rows.arrow", table.schema) as writer:
         writer.write_table(table)
     for name, options in FILES.items():
-        wimble.write_file(table, folder / name, metadata={"key": b"value"}, **options)
+        wimble.write_file(
+            held_by(name, table), folder / name, metadata={"key": b"value"}, **options
+        )
     blobs = pa.table([wimble.blob_array(PAYLOADS)], schema=pa.schema([wimble.blob_field("b")]))
     for format in "lance", "vortex":
         write_history(folder / format, format)
@@ -63,7 +71,7 @@ def test_files(release):
     expected = pa.ipc.open_file(release / "rows.arrow").read_all()
     for name in FILES:
         file = wimble.open_file(release / name)
-        assert_same_rows(file.to_table(), expected)
+        assert_same_rows(file.to_table(), held_by(name, expected))
         assert (file.metadata, file.schema.metadata) == ({"key": b"value"}, {b"a": b"b"})
         assert_sound(release / name)
 

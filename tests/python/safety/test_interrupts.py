@@ -47,10 +47,11 @@ def test_ctrl_c_stops_every_long_call_and_leaves_nothing(endless):
         file = wimble.open_file(glob.glob(sys.argv[1] + "/data/*")[0])
         table.merge_insert, table.optimize, table.head(1), pa.table({"imports": [1]})
         for call in sys.argv[2:]:
+            run = eval("lambda: " + call)  # An interrupt within eval() sets Python's exit status.
             due = time.monotonic() + 0.15
             signal.setitimer(signal.ITIMER_REAL, 0.15)
             try:
-                eval(call)
+                run()
                 print("finished", call)
                 time.sleep(1)
             except KeyboardInterrupt:
@@ -60,7 +61,9 @@ def test_ctrl_c_stops_every_long_call_and_leaves_nothing(endless):
     result = run_python(code, endless, *ENDLESS_CALLS)
     print(result.stdout)
     assert (result.returncode, result.stderr) == (0, "")
-    assert [line.split()[0] for line in result.stdout.splitlines()] == ["stopped"] * len(ENDLESS_CALLS)
+    assert [line.split()[0] for line in result.stdout.splitlines()] == ["stopped"] * len(
+        ENDLESS_CALLS
+    )
     assert files_of(endless) == before
 
 

@@ -34,6 +34,13 @@ def test_nesting_works_up_to_the_limit(tmp_path, format, kind):
     assert wimble.dataset(tmp_path / "table").to_table() == table
 
 
+@each_format
+def test_nesting_past_the_limit_is_refused(tmp_path, format):
+    for kind in "struct", "list":
+        with pytest.raises(wimble.LimitError, match="over 64 levels"):
+            wimble.write_file(nested(65, kind), tmp_path / f"f.{format}")
+
+
 def test_a_schema_ten_thousand_deep_is_refused(tmp_path):
     # pyarrow itself needs a large stack to build, export and free such a type.
     code = """
@@ -55,11 +62,19 @@ def test_a_schema_ten_thousand_deep_is_refused(tmp_path):
                     print("refused")
 
         threading.stack_size(256 << 20)
-        threading.Thread(target=main).start()
+        (thread := threading.Thread(target=main)).start()
+        thread.join()
     """
     result = run_python(code, tmp_path)
     assert (result.returncode, result.stderr, result.stdout) == (0, "", "refused\n" * 3)
     assert list(tmp_path.iterdir()) == []
+
+
+def report_times(title, steps):
+    for name, step in steps.items():
+        started = time.process_time()
+        assert step(), name
+        print(f"{title}, {name}: {time.process_time() - started:.2f} s of CPU")
 
 
 @each_format
@@ -78,10 +93,29 @@ def test_many_columns(tmp_path, format, count):
         "compact": lambda: wimble.dataset(folder).optimize.compact_files().fragments_added == 1,
         "verify": lambda: wimble.verify(folder).ok,
     }
-    for name, step in steps.items():
-        started = time.process_time()
-        assert step(), name
-        print(f"{format}, {count} columns, {name}: {time.process_time() - started:.2f} s of CPU")
+    report_times(f"{format}, {count} columns", steps)
+
+
+@each_format
+@sizes("count", 200, 2000)
+def test_many_fragments(tmp_path, format, count):
+    table, options = rows(0, 20 * count), {"max_rows_per_file": 20, "data_format": format}
+    opened = functools.partial(wimble.dataset, tmp_path)
+    steps = {
+        "write": lambda: wimble.write_dataset(table, tmp_path, **options).version == 1,
+        "read": lambda: opened().to_table() == table,
+        "delete": lambda: opened().delete("id % 20 = 0")["num_deleted_rows"] == count,
+        "upsert": lambda: (
+            opened()
+            .merge_insert("id")
+            .when_not_matched_insert_all()
+            .execute(table)["num_inserted_rows"]
+            == count
+        ),
+        "verify": lambda: wimble.verify(tmp_path).ok,
+        "compact": lambda: opened().optimize.compact_files().fragments_removed >= count,
+    }
+    report_times(f"{format}, {count} fragments", steps)
 
 
 @pytest.fixture(scope="module")
@@ -110,7 +144,9 @@ def test_long_filters(sources, make, terms):
     for source in sources:
         started = time.process_time()
         assert source.to_table(["id"], filter)["id"].to_pylist() == list(range(0, 1000, 4))
-        print(f"{type(source).__name__}, {terms} terms: {time.process_time() - started:.2f} s of CPU")
+        print(
+            f"{type(source).__name__}, {terms} terms: {time.process_time() - started:.2f} s of CPU"
+        )
 
 
 @pytest.mark.parametrize(
