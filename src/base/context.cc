@@ -13,6 +13,7 @@ Context::Context(std::shared_ptr<Executor> executor, std::shared_ptr<Allocator> 
     : threads_(AvailableProcessors()),
       executor_(executor ? std::move(executor) : MakeThreadPool([this] { return threads() - 1; })),
       memory_(std::make_shared<Memory>(allocator ? std::move(allocator) : MakeBufferPool())),
+      spare_memory_(memory_->Spare()),
       cache_(std::make_shared<Cache>(kDefaultCacheSize)) {}
 
 const std::shared_ptr<Context>& Context::Default() {

@@ -21,6 +21,7 @@ class Context {
 
   Executor& executor() const { return *executor_; }
   Memory& memory() const { return *memory_; }
+  Memory& spare_memory() const { return *spare_memory_; }  // See Memory::Spare.
   const std::shared_ptr<Cache>& cache() const { return cache_; }
 
   // How many threads one operation uses, the caller's included: 1 never uses the executor.
@@ -34,6 +35,7 @@ class Context {
   std::atomic<size_t> threads_;
   std::shared_ptr<Executor> executor_;
   std::shared_ptr<Memory> memory_;
+  std::shared_ptr<Memory> spare_memory_;
   std::shared_ptr<Cache> cache_;
 };
 

@@ -12,14 +12,17 @@ constexpr uint64_t kLargestAllocation = uint64_t{1} << 40;
 
 class Memory::Allocation final : public BufferOwner {
  public:
-  Allocation(std::shared_ptr<Memory> memory, uint64_t size)
+  Allocation(std::shared_ptr<Memory> memory, uint64_t size, uint64_t ceiling)
       : memory_(std::move(memory)), size_(size) {
-    const uint64_t used = memory_->used_.fetch_add(size, std::memory_order_relaxed);
-    if (used + size > memory_->limit()) {
-      LeaveBudget();
-      throw LimitError("the memory limit of {} bytes is too low: {} are in use and {} more needed",
-                       memory_->limit(), used, size);
-    }
+    // A request that is refused is never counted, or it could make another thread's fail too.
+    uint64_t used = memory_->used();
+    do {
+      if (used + size > ceiling) {
+        throw LimitError(
+            "the memory limit of {} bytes is too low: {} are in use and {} more needed",
+            memory_->limit(), used, size);
+      }
+    } while (!memory_->used_.compare_exchange_weak(used, used + size, std::memory_order_relaxed));
     bytes_ = memory_->allocator_->Allocate(size + kBufferPadding);
     if (bytes_ == nullptr) {
       LeaveBudget();
@@ -49,9 +52,16 @@ class Memory::Allocation final : public BufferOwner {
   std::atomic<bool> charged_{true};
 };
 
+std::shared_ptr<Memory> Memory::Spare() {
+  auto spare = std::make_shared<Memory>(nullptr);
+  spare->whole_ = whole_ ? whole_ : shared_from_this();
+  return spare;
+}
+
 Buffer Memory::Allocate(uint64_t size) {
   if (size > kLargestAllocation) throw LimitError("cannot allocate {} bytes at once", size);
-  auto allocation = std::make_shared<Allocation>(shared_from_this(), size);
+  auto allocation = whole_ ? std::make_shared<Allocation>(whole_, size, limit() / 2)
+                           : std::make_shared<Allocation>(shared_from_this(), size, limit());
   const void* bytes = allocation->bytes();
   return {std::move(allocation), bytes, size};
 }

@@ -6,13 +6,13 @@
 #include <algorithm>
 
 #include "array/schema_codec.h"
+#include "array/weight.h"
 #include "lance/write/frame_writer.h"
 #include "lance/write/pages.h"
 #include "lance/write/stored_schema.h"
 #include "lance/zone_maps.h"
 #include "write/pipeline.h"
 #include "write/user_metadata.h"
-#include "write/weight.h"
 
 namespace wimble::lance {
 namespace {

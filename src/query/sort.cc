@@ -7,9 +7,9 @@
 
 #include "array/builder.h"
 #include "array/convert.h"
+#include "array/weight.h"
 #include "base/task_queue.h"
 #include "query/merge.h"
-#include "query/spool.h"
 
 namespace wimble {
 namespace {

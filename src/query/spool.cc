@@ -2,7 +2,7 @@
 
 #include "array/builder.h"
 #include "array/convert.h"
-#include "write/weight.h"
+#include "array/weight.h"
 
 namespace wimble {
 namespace {
@@ -13,10 +13,6 @@ constexpr uint64_t kLargestBatchRows = uint64_t{1} << 20;
 constexpr uint64_t kSmallBatchBytes = uint64_t{64} << 10;
 
 }  // namespace
-
-uint64_t WeightOf(const Array& array) {
-  return array.length * RowWeight(*array.type) + ExtraWeight(array, {0, array.length});
-}
 
 class Spool::Reader final : public BatchReader {
  public:

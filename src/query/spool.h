@@ -44,7 +44,4 @@ class Spool {
   uint64_t pending_bytes_ = 0;
 };
 
-// About how many bytes a copy of the rows would take.
-uint64_t WeightOf(const Array& array);
-
 }  // namespace wimble

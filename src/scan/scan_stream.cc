@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <limits>
 
+#include "array/weight.h"
+
 namespace wimble {
 namespace {
 
@@ -12,6 +14,11 @@ constexpr uint64_t kMaxPieceRows = uint64_t{1} << 30;
 // A split of very wide rows is cut to about this size, though not below kMinPieceRows.
 constexpr uint64_t kLargePieceSize = uint64_t{64} << 20;
 constexpr uint64_t kMinPieceRows = 1024;
+// Under a memory limit, the pieces in flight are cut to take this part of it together, as if there
+// were at least kPiecesPerShare of them. The consumer may be a sort or a writer, and needs the
+// rest.
+constexpr uint64_t kLimitPerShare = 4;
+constexpr uint64_t kPiecesPerShare = 4;
 // Smaller batches than these cost more to hand over than the cache saves.
 constexpr uint64_t kCachedPieceSize = uint64_t{4} << 20;
 constexpr uint64_t kMinCachedPieceRows = 8192;
@@ -67,11 +74,16 @@ ScanStream::ScanStream(std::shared_ptr<const ScanPlan> plan, const RunOptions& r
       row_size_(yield != Yield::kCounts ? GuessRowSize(*schema().type) + 1 : 1),
       rows_to_return_(plan_->options().limit.value_or(kNoLimit)),
       results_(plan_->context(), stop_, plan_->ThreadsOf(run)) {
+  if (is_limited() && yield != Yield::kCounts && WeightVaries(*schema().type)) {
+    window_ = 1;  // The size of a row is only a guess so far.
+  }
   if (plan_->is_selective()) {
     rows_to_skip_ = plan_->options().offset;
     if (plan_->options().limit) window_ = 1;  // The first split may be enough.
   }
 }
+
+uint64_t ScanStream::share() const { return plan_->context().memory().limit() / kLimitPerShare; }
 
 std::optional<Piece> ScanStream::NextPiece() {
   if (postponed_.empty()) {
@@ -84,10 +96,9 @@ std::optional<Piece> ScanStream::NextPiece() {
       return std::nullopt;  // There may be room to open the fragment once those have left.
     }
   }
-  // All the pieces in flight may take half the budget, which leaves the rest to their decoders.
-  const uint64_t size =
-      std::min(kLargePieceSize, plan_->context().memory().limit() / 2 / max_window_);
-  uint64_t most_rows = std::min(max_piece_rows_, std::max(kMinPieceRows, size / row_size_));
+  const uint64_t affordable_size = share() / std::max<uint64_t>(max_window_, kPiecesPerShare);
+  uint64_t most_rows = std::min({max_piece_rows_, affordable_size / row_size_ + 1,
+                                 std::max(kMinPieceRows, kLargePieceSize / row_size_)});
   if (yield_ == Yield::kRowsToPass && plan_->filter() == nullptr && !plan_->traits().remote) {
     most_rows = std::min(most_rows, std::max(kMinCachedPieceRows, kCachedPieceSize / row_size_));
   }
@@ -114,7 +125,7 @@ void ScanStream::Admit() {
   if (in_flight_.size() == 1) return;  // It is not worth waking a worker for.
   while (results_.size() < in_flight_.size()) {
     results_.Push([this, piece = in_flight_[results_.size()], most_rows = RowsToProject()] {
-      return Read(piece, most_rows);
+      return Read(piece, most_rows, plan_->context().spare_memory());
     });
   }
 }
@@ -172,8 +183,8 @@ std::vector<ScanStream::Selected> ScanStream::Select(const Piece& piece, uint64_
 }
 
 // With no rows to project, the result has only a length: that of all the rows that pass.
-Array ScanStream::Read(const Piece& piece, uint64_t most_rows) const {
-  ReadSet reads(plan_->context().memory(), Reuse::kSoon);
+Array ScanStream::Read(const Piece& piece, uint64_t most_rows, Memory& memory) const {
+  ReadSet reads(memory, Reuse::kSoon);
   std::vector<Selected> selected = Select(piece, most_rows == 0 ? kNoLimit : most_rows, reads);
   Array batch;
   std::vector<FragmentRows> parts;
@@ -199,7 +210,8 @@ uint64_t ScanStream::RowsToProject() const {
 
 Array ScanStream::AwaitOldest() {
   stop_.Poll();
-  return results_.empty() ? Read(in_flight_[0], RowsToProject()) : results_.Pop();
+  return results_.empty() ? Read(in_flight_[0], RowsToProject(), plan_->context().memory())
+                          : results_.Pop();
 }
 
 // Moves the oldest piece's start up to the first row that is wanted, if it holds that row.
@@ -220,6 +232,7 @@ void ScanStream::SkipWithinOldest(uint64_t passing_rows) {
 
 std::optional<Array> ScanStream::NextResult() {
   for (Admit(); !in_flight_.empty(); Admit()) {
+    const bool is_ahead = !results_.empty();
     try {
       Array result = AwaitOldest();
       Advance();
@@ -227,23 +240,34 @@ std::optional<Array> ScanStream::NextResult() {
         SkipWithinOldest(result.length);
         continue;
       }
-      if (result.length > in_flight_[0].rows.size() / 2) {
-        row_size_ = result.size_bytes() / result.length + 1;
+      if (!Measure(result)) {
+        Retreat();
+        continue;
       }
       in_flight_.pop_front();
       return result;
     } catch (const LimitError&) {
-      if (error_ || (in_flight_.size() == 1 && in_flight_[0].rows.size() == 1)) throw;
+      if (error_ || (!is_ahead && in_flight_[0].rows.size() == 1)) throw;
       Retreat();
     }
   }
   return std::nullopt;
 }
 
+bool ScanStream::Measure(const Array& result) {
+  if (result.children.empty() || result.length == 0) return true;
+  const uint64_t size = is_limited() ? WeightOf(result) : result.size_bytes();
+  const bool is_too_large = result.length > 1 && size > share();
+  if (is_too_large || result.length > in_flight_[0].rows.size() / 2) {
+    row_size_ = size / result.length + 1;
+  }
+  return !is_too_large;
+}
+
 void ScanStream::Retreat() {
   results_.Clear();
   finder_.Clear();
-  if (in_flight_.size() == 1) max_piece_rows_ = in_flight_[0].rows.size() / 2;
+  if (in_flight_.size() == 1) max_piece_rows_ = CeilDiv(in_flight_[0].rows.size(), 2);
   max_window_ = std::max<size_t>(1, in_flight_.size() / 2);
   window_ = 1;
   successes_ = 0;

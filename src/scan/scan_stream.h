@@ -21,7 +21,8 @@ struct ScanCounts {
 };
 
 // The consumer admits work, so nothing runs far ahead of it, and workers never wait for memory.
-// Rows that do not fit the budget, or one array, are tried again alone and then in halves.
+// What is read ahead takes only spare memory, so it cannot starve the consumer. Rows that do not
+// fit, in memory or in one array, are tried again alone and then in halves.
 class ScanStream final : public BatchReader {
  public:
   enum class Yield : uint8_t {
@@ -45,6 +46,9 @@ class ScanStream final : public BatchReader {
     Selection selection;
   };
 
+  bool is_limited() const { return plan_->context().memory().limit() != Memory::kUnlimited; }
+  uint64_t share() const;  // Of the limit, in bytes.
+
   std::optional<Piece> NextPiece();
   void Admit();
 
@@ -53,12 +57,14 @@ class ScanStream final : public BatchReader {
   void Abandon();
 
   std::vector<Selected> Select(const Piece& piece, uint64_t enough_rows, ReadSet& reads) const;
-  Array Read(const Piece& piece, uint64_t most_rows) const;
+  Array Read(const Piece& piece, uint64_t most_rows, Memory& memory) const;
   uint64_t RowsToProject() const;
 
   Array AwaitOldest();
   void SkipWithinOldest(uint64_t passing_rows);
   std::optional<Array> NextResult();
+  // Learns the size of a row from the oldest piece. Returns false if it is too large to hand over.
+  bool Measure(const Array& result);
   void Retreat();
   void Advance();
   std::optional<Array> NextBatch();

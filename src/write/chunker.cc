@@ -12,6 +12,10 @@ namespace {
 
 constexpr uint64_t kMaxChunkWeight = 4 << 20;
 constexpr uint64_t kMaxStripeWeight = 32 << 20;
+// Under a memory limit each is at most this part of it, since the pending rows stay in memory and
+// their source needs room too.
+constexpr uint64_t kLimitPerChunk = 64;
+constexpr uint64_t kLimitPerStripe = 16;
 // With thousands of leaves a stripe grows heavier, or its chunks would be mostly framing.
 constexpr uint64_t kMinStripeWeightPerLeaf = 4 << 10;
 
@@ -42,7 +46,10 @@ std::vector<BatchPart> PartsOf(std::span<const BatchPart> parts, RowRange rows) 
 Chunker::Chunker(std::span<const Leaf> leaves, Memory& memory)
     : leaves_(leaves),
       memory_(memory),
-      max_stripe_weight_(std::max(kMaxStripeWeight, leaves.size() * kMinStripeWeightPerLeaf)),
+      max_chunk_weight_(std::min(kMaxChunkWeight, memory.limit() / kLimitPerChunk)),
+      max_stripe_weight_(
+          std::min(std::max(kMaxStripeWeight, leaves.size() * kMinStripeWeightPerLeaf),
+                   memory.limit() / kLimitPerStripe)),
       pending_weights_(leaves.size()) {}
 
 void Chunker::Add(Array batch) {
@@ -116,7 +123,7 @@ std::vector<uint64_t> Chunker::WeighLeaves(std::span<const BatchPart> parts) con
 }
 
 void Chunker::AddChunks(Chunk chunk, Stripe& stripe) const {
-  if (chunk.row_count == 1 || chunk.weight <= kMaxChunkWeight) {
+  if (chunk.row_count == 1 || chunk.weight <= max_chunk_weight_) {
     return stripe.chunks.push_back(std::move(chunk));
   }
   const uint64_t half = std::bit_floor(chunk.row_count - 1);

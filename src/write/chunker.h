@@ -1,4 +1,4 @@
-// Decides where chunks begin, from the rows alone.
+// Decides where chunks begin, from the rows and the memory limit alone.
 //
 // Rows are first cut into stripes, across all the leaves. A stripe has kStripeRows, halved until it
 // is light enough, and starts at a multiple of its length. A leaf that is heavy within a stripe is
@@ -48,6 +48,7 @@ class Chunker {
 
   std::span<const Leaf> leaves_;
   Memory& memory_;
+  uint64_t max_chunk_weight_;
   uint64_t max_stripe_weight_;
 
   BatchPart unread_;  // The rest of the latest batch.

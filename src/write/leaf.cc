@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "array/weight.h"
 #include "write/canonical.h"
-#include "write/weight.h"
 
 namespace wimble {
 namespace {

@@ -8,8 +8,9 @@ namespace {
 // Chunks finish in order, so the queue must be long enough to outlast the slowest.
 constexpr uint64_t kQueuedWeightPerThread = 16 << 20;
 constexpr uint64_t kMinTaskWeight = 64 << 10;
-// Working memory stays under this many times the weight of the chunks in the queue.
-constexpr uint64_t kMemoryPerWeight = 12;
+// Working memory stays under 12 times the weight of the chunks in the queue, and under 3/8 of the
+// limit.
+constexpr uint64_t kMemoryPerWeight = 32;
 
 // Encoding it takes less time than waking a worker.
 bool IsLight(const Stripe& stripe) {

@@ -72,6 +72,18 @@ TEST(MemoryTest, KeepsToItsLimit) {
   EXPECT_EQ(memory->used(), 0);
 }
 
+TEST(MemoryTest, SpareMemoryStopsAtHalfOfTheSameBudget) {
+  const auto memory = NewMemory();
+  const auto spare = memory->Spare();
+  memory->set_limit(1000);
+  const Buffer needed = memory->Allocate(300);
+  const Buffer ahead = spare->Allocate(200);
+  EXPECT_THROW(spare->Allocate(1), LimitError);
+  EXPECT_EQ(memory->Allocate(500).size(), 500);
+  ahead.LeaveBudget();
+  EXPECT_EQ(spare->used(), 300);
+}
+
 TEST(MemoryTest, RefusesAbsurdSizesAndSurvivesAFailingAllocator) {
   EXPECT_THROW(NewMemory()->AllocateArray<uint64_t>(uint64_t{1} << 61), LimitError);
 

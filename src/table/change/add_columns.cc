@@ -6,6 +6,7 @@
 #include "array/builder.h"
 #include "array/convert.h"
 #include "array/converter.h"
+#include "array/weight.h"
 #include "base/task_queue.h"
 #include "expr/values/vectors.h"
 #include "table/deletions.h"
@@ -13,7 +14,6 @@
 #include "table/write/conform.h"
 #include "table/write/new_fields.h"
 #include "write/chunker.h"
-#include "write/weight.h"
 
 namespace wimble::table {
 namespace {

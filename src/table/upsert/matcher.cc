@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "array/convert.h"
+#include "array/weight.h"
 #include "base/task_queue.h"
 #include "expr/syntax.h"
 #include "query/key_table.h"

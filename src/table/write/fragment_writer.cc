@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "array/weight.h"
 #include "table/write/lineage.h"
 #include "write/chunker.h"
-#include "write/weight.h"
 
 namespace wimble::table {
 namespace {

@@ -1,6 +1,6 @@
 #include "vortex/write/leaves.h"
 
-#include "write/weight.h"
+#include "array/weight.h"
 
 namespace wimble::vortex {
 namespace {

@@ -99,7 +99,8 @@ def test_exit_with_a_tables_streams_half_read_and_changes_under_way(endless):
         import sys, threading, time
         import pyarrow as pa, wimble
         table = wimble.dataset(sys.argv[1])
-        streams = [table.to_batches(), table.scanner().to_reader(), pa.RecordBatchReader.from_stream(table)]
+        streams = [table.to_batches(), table.scanner().to_reader()]
+        streams.append(pa.RecordBatchReader.from_stream(table))
         kept = [next(iter(stream)) for stream in streams]
         for call in table.delete, table.count_rows:
             threading.Thread(target=call, args=("id % 7 + price = -1",), daemon=True).start()

@@ -1,8 +1,11 @@
 """Work on far more data than the memory limit allows. Under `make soak` it is 2 GB against 256 MiB,
 and the resident memory that the work adds must stay within 1.25 times the limit."""
 
+import numpy as np
+import pyarrow as pa
 import pytest
 
+import wimble
 from support import run_python
 from trials import each_format
 
@@ -53,6 +56,32 @@ WORK = {
 def test_work_completes_within_a_small_limit(tmp_path, format):
     result = run_python(PRELUDE + "\n".join(WORK.values()), tmp_path, format, 48 << 20, 320_000)
     assert (result.returncode, result.stderr) == (0, "")
+
+
+def uneven_rows(shape):
+    """32 MB whose size no schema tells: in large rows, or in large ones among many small."""
+    lengths = np.full(1600, 20_000) if shape == "large" else np.tile([3] * 9000 + [20_000] * 800, 2)
+    offsets = np.append(0, np.cumsum(lengths))
+    letters = np.random.default_rng(0).integers(97, 123, offsets[-1], np.uint8)
+    text = pa.Array.from_buffers(
+        pa.large_binary(), len(lengths), [None, *map(pa.py_buffer, [offsets, letters])]
+    )
+    return pa.table({"id": np.arange(len(lengths)), "text": text})
+
+
+@pytest.mark.parametrize(
+    ("format", "shape", "threads"),
+    [("lance", "large", 1), ("lance", "mixed", 8), ("vortex", "large", 8)],
+)
+def test_a_scan_leaves_room_for_what_it_feeds(tmp_path, configure, format, shape, threads):
+    rows = uneven_rows(shape)
+    configure(memory_limit=16 << 20, threads=threads)
+    options = {"data_format": format, "max_rows_per_file": len(rows) // 2, "durable": False}
+    table = wimble.write_dataset(rows, tmp_path, **options)
+    assert table.to_table(order_by=["text"]) == rows.sort_by("text")
+    assert table.optimize.compact_files().fragments_added == 1
+    table.add_columns({"copy": "text"})
+    assert table.to_table(["copy"])["copy"] == rows["text"]
 
 
 @pytest.mark.soak

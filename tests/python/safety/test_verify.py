@@ -52,7 +52,9 @@ def test_what_is_no_file_of_ours(tmp_path):
     with pytest.raises(wimble.NotFoundError):
         wimble.verify(tmp_path)
     (tmp_path / "text").write_text("words")
-    assert "not a Vortex file or a Lance file" in wimble.verify(tmp_path / "text").problems[0].message
+    assert (
+        "not a Vortex file or a Lance file" in wimble.verify(tmp_path / "text").problems[0].message
+    )
 
 
 @each_format

@@ -1,4 +1,4 @@
-#include "write/weight.h"
+#include "array/weight.h"
 
 #include <algorithm>
 #include <bit>
