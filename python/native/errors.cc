@@ -3,6 +3,7 @@
 #include <new>
 
 #include "native/gil.h"
+#include "table/commit/commit.h"
 #include "table/index/errors.h"
 
 namespace wimble::python {
@@ -58,6 +59,8 @@ void Translate(const std::exception_ptr& thrown, void* /*payload*/) {
     Raise("_InvalidKeyError", error.what());
   } catch (const table::IndexNameError& error) {
     Raise("_InvalidRuntimeError", error.what());
+  } catch (const table::RetryableConflict& error) {
+    Raise("_RetryableConflictError", error.what());
   } catch (const Error& error) {
     Raise(ClassName(error.code()), error.what());
   } catch (const std::bad_alloc&) {

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
 from wimble import _native
-from wimble.errors import InvalidArgumentError, UnsupportedError, _ArgumentTypeError
+from wimble.errors import (
+    InvalidArgumentError,
+    UnsupportedError,
+    _ArgumentTypeError,
+    _InvalidOverflowError,
+)
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -18,7 +23,8 @@ Filter: TypeAlias = "str | pc.Expression"
 Columns: TypeAlias = "Iterable[str] | Mapping[str, Filter]"
 Bounds: TypeAlias = "tuple[int, int] | range"
 
-_MAX_COUNT = 2**64 - 1
+_Kind = TypeVar("_Kind")
+
 _BUFFER_CODES = {
     "int8": "b",
     "int16": "h",
@@ -46,7 +52,7 @@ def flag(name: str, value: object) -> bool:
     return value
 
 
-def count(name: str, value: Any, least: int = 0) -> int:
+def count(name: str, value: Any, least: int = 0, bits: int = 64) -> int:
     if isinstance(value, bool):
         raise wrong_type(name, "an integer", value)
     try:
@@ -54,14 +60,15 @@ def count(name: str, value: Any, least: int = 0) -> int:
     except TypeError:
         raise wrong_type(name, "an integer", value) from None
     if number < least:
-        raise InvalidArgumentError(f"{name} must be at least {least}, not {number}")
-    if number > _MAX_COUNT:
-        raise InvalidArgumentError(f"{name} must fit in 64 bits")
+        error = _InvalidOverflowError if number < 0 else InvalidArgumentError
+        raise error(f"{name} must be at least {least}, not {number}")
+    if number >> bits:
+        raise _InvalidOverflowError(f"{name} must fit in {bits} bits")
     return number
 
 
-def optional_count(name: str, value: object, least: int = 0) -> int | None:
-    return None if value is None else count(name, value, least)
+def optional_count(name: str, value: object, least: int = 0, bits: int = 64) -> int | None:
+    return None if value is None else count(name, value, least, bits)
 
 
 def text(name: str, value: object) -> bytes:
@@ -71,6 +78,53 @@ def text(name: str, value: object) -> bytes:
         return value.encode()
     except UnicodeEncodeError:
         raise InvalidArgumentError(f"{name} is not valid Unicode: {value!r}") from None
+
+
+def optional_text(name: str, value: object) -> bytes | None:
+    return None if value is None else text(name, value)
+
+
+def choice(name: str, value: object, choices: Sequence[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        *others, last = map(repr, choices)
+        raise InvalidArgumentError(f"{name} must be {', '.join(others)} or {last}, not {value!r}")
+    return value
+
+
+def callback(name: str, value: Callable[..., _Kind] | None) -> Callable[..., _Kind] | None:
+    if value is not None and not callable(value):
+        raise wrong_type(name, "callable", value)
+    return value
+
+
+def mapping(name: str, value: object) -> Mapping[Any, Any]:
+    if not isinstance(value, Mapping):
+        raise wrong_type(name, "a dict", value)
+    return value
+
+
+def items(name: str, value: object, of: str) -> list[Any]:
+    """Copies an iterable. A string is one too, but never what was meant."""
+    if isinstance(value, str | bytes) or not isinstance(value, Iterable):
+        raise wrong_type(name, f"a list of {of}", value)
+    return list(value)
+
+
+def instances(name: str, value: object, kind: type[_Kind]) -> list[_Kind]:
+    listed = items(name, value, kind.__name__)
+    for item in listed:
+        if not isinstance(item, kind):
+            raise wrong_type(f"each of {name}", f"a {kind.__name__}", item)
+    return listed
+
+
+def names(name: str, value: object) -> list[bytes]:
+    return [text(f"each of {name}", item) for item in items(name, value, "names")]
+
+
+def counts(name: str, value: object, bits: int = 64) -> list[int]:
+    listed = items(name, indices(value), "integers")
+    return [count(f"each of {name}", item, bits=bits) for item in listed]
 
 
 def row_range(value: object) -> tuple[int, int] | None:
@@ -146,7 +200,10 @@ def indices(value: Any) -> object:
     import pyarrow as pa
 
     if not isinstance(value, pa.Array):
-        value = pa.chunked_array(value).combine_chunks()
+        try:
+            value = pa.chunked_array(value).combine_chunks()
+        except (pa.ArrowException, TypeError):
+            raise wrong_type("indices", "a sequence of integers", value) from None
     if len(value) == 0:
         return ()
     code: Any = _BUFFER_CODES.get(str(value.type))

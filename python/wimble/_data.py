@@ -48,6 +48,9 @@ def _open(data: Any, schema: pa.Schema | None) -> tuple[pa.Schema, Iterable[pa.R
         data = _table_of_columns(dict(data), schema)
     elif isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         data = _table_of_rows(data, schema)
+    elif schema is not None and is_a(data, "pandas", "DataFrame"):
+        with _converting():
+            data = pa.Table.from_pandas(data, schema)
     return _open_arrow(data) or _open_iterable(data, schema)
 
 
@@ -63,7 +66,9 @@ def _open_arrow(data: Any) -> tuple[pa.Schema, Iterable[pa.RecordBatch]] | None:
         return data.schema, _scanned(data, data.to_batches())
     if is_a(data, "pyarrow.dataset", "Dataset"):
         return data.schema, data.to_batches()
-    if is_a(data, "pyarrow.dataset", "Scanner"):
+    if is_a(data, "pyarrow.dataset", "Scanner") or is_a(
+        data, "wimble._table.scanner", "LanceScanner"
+    ):
         return data.projected_schema, data.to_batches()
     with _converting():
         if is_a(data, "pandas", "DataFrame"):

@@ -82,10 +82,14 @@ class SplitScanner:
         """Positions count the rows of the result."""
         if self._options["filter"] is None and self._options["row_range"] is None:
             return self._scanner._native.take(_arguments.indices(indices))
-        try:
-            return self.to_table().take(indices)
-        except pa.ArrowIndexError as error:
-            raise _RowIndexError(str(error)) from None
+        return take_from(self.to_table(), indices)
+
+
+def take_from(rows: pa.Table, indices: Any) -> pa.Table:
+    chosen = _arguments.counts("indices", indices)
+    if chosen and max(chosen) >= len(rows):
+        raise _RowIndexError(f"row {max(chosen)} is out of range: there are {len(rows)}")
+    return rows.take(pa.array(chosen, pa.uint64()))
 
 
 class _Part:

@@ -34,6 +34,15 @@ def location(uri: Path) -> str:
     return str(uri) if is_remote(uri) else local_path(uri)
 
 
+def is_in_memory(uri: object) -> bool:
+    return isinstance(uri, str) and uri.startswith("memory://")
+
+
+def table_location(uri: Path) -> str:
+    """As `location`, but a table may also be in memory."""
+    return str(uri) if is_in_memory(uri) else location(uri)
+
+
 def shown(uri: str) -> str:
     """Returns a path or a URL without its password or its query, which may be secret."""
     if not is_remote(uri):
@@ -46,6 +55,8 @@ def shown(uri: str) -> str:
 
 def local_path(location: Path) -> str:
     """Returns the path that a path or a file:// URL names, with ~ expanded."""
+    if not is_path(location):
+        raise _arguments.wrong_type("a path", "a string or a Path", location)
     path = location if isinstance(location, str) else os.fsdecode(location)
     scheme, separator, rest = path.partition("://")
     if separator and scheme[:1].isalpha() and scheme.replace("+", "").replace("-", "").isalnum():
@@ -79,10 +90,8 @@ def options(storage_options: object) -> list[tuple[bytes, bytes]]:
     """Returns the options as the engine takes them. No error quotes a value."""
     if storage_options is None:
         return []
-    if not isinstance(storage_options, Mapping):
-        raise _arguments.wrong_type("storage_options", "a dict", storage_options)
     pairs = []
-    for key, value in storage_options.items():
+    for key, value in _arguments.mapping("storage_options", storage_options).items():
         if not isinstance(value, str | int):
             raise InvalidArgumentError(f"storage_options[{key!r}] must be a string")
         name = _arguments.text("a key of storage_options", key)

@@ -58,20 +58,16 @@ def write_file(
         path, format = b"", format or "vortex"
     else:
         raise _arguments.wrong_type("dest", "a path or a binary file object", dest)
-    if target not in ("cpu", "cuda"):
-        raise InvalidArgumentError(f"target must be 'cpu' or 'cuda', not {target!r}")
-    if progress is not None and not callable(progress):
-        raise _arguments.wrong_type("progress", "callable", progress)
     sync = _config.is_durable(durable)
     options = _native.WriteOptions.make(
-        format=None if format is None else _arguments.text("format", format),
+        format=_arguments.optional_text("format", format),
         path=path,
         compact=_arguments.flag("compact", compact),
         editions=_editions(edition),
-        for_cuda=target == "cuda",
+        for_cuda=_arguments.choice("target", target, ("cpu", "cuda")) == "cuda",
         version=_arguments.text("version", version),
         metadata=_metadata(metadata),
-        progress=progress,
+        progress=_arguments.callback("progress", progress),
     )
 
     schema, batches = _data.to_batches(data, _arguments.schema(schema))
@@ -94,11 +90,9 @@ def _editions(edition: object) -> list[bytes] | None:
 def _metadata(metadata: object) -> list[tuple[bytes, bytes]]:
     if metadata is None:
         return []
-    if not isinstance(metadata, Mapping):
-        raise _arguments.wrong_type("metadata", "a dict", metadata)
     return [
         (_arguments.text("a metadata key", key), _metadata_value(key, value))
-        for key, value in metadata.items()
+        for key, value in _arguments.mapping("metadata", metadata).items()
     ]
 
 

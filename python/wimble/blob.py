@@ -12,10 +12,20 @@ from typing import Any, Self
 import pyarrow as pa
 
 from wimble import _arguments
-from wimble._table.blobs import BlobFile
+from wimble._table.blobs import BlobFile, read_blob_file_ranges, read_blob_files
 from wimble.errors import InvalidArgumentError
 
-__all__ = ["Blob", "BlobArray", "BlobColumn", "BlobFile", "BlobType", "blob_array", "blob_field"]
+__all__ = [
+    "Blob",
+    "BlobArray",
+    "BlobColumn",
+    "BlobFile",
+    "BlobType",
+    "blob_array",
+    "blob_field",
+    "read_blob_file_ranges",
+    "read_blob_files",
+]
 
 _PARTS = pa.struct(
     {"data": pa.large_binary(), "uri": pa.string(), "position": pa.uint64(), "size": pa.uint64()}
@@ -32,6 +42,9 @@ class Blob:
     size: int | None = None
 
     def __post_init__(self) -> None:
+        if not isinstance(self.data, bytes | bytearray | memoryview | None):
+            raise _arguments.wrong_type("data", "bytes", self.data)
+        _arguments.optional_text("uri", self.uri)
         if (self.data is None) == (self.uri is None) or self.uri == "":
             raise InvalidArgumentError("a blob needs either data or a uri")
         if self.position is None and self.size is None:
@@ -43,7 +56,7 @@ class Blob:
 
     @classmethod
     def from_bytes(cls, data: bytes | bytearray | memoryview) -> Self:
-        return cls(bytes(data))
+        return cls(bytes(data) if isinstance(data, bytearray | memoryview) else data)
 
     @classmethod
     def from_uri(cls, uri: str, position: int | None = None, size: int | None = None) -> Self:
@@ -118,11 +131,17 @@ def blob_field(
         for key, size, least in thresholds
         if size is not None
     }
-    return pa.field(name, _registered_type(), nullable, metadata or None)
+    return pa.field(
+        _arguments.text("name", name),
+        _registered_type(),
+        _arguments.flag("nullable", nullable),
+        metadata or None,
+    )
 
 
 def blob_array(values: Iterable[Any]) -> pa.ExtensionArray:
     """Each value is bytes, a URI, a `Blob` or None."""
+    values = _arguments.items("values", values, "blobs")
     parts = pa.array([None if value is None else vars(_blob(value)) for value in values], _PARTS)
     return pa.ExtensionArray.from_storage(_registered_type(), parts)
 

@@ -13,7 +13,7 @@ class InvalidArgumentError(Error, ValueError):
 
 
 class NotFoundError(Error, FileNotFoundError, ValueError):
-    """No such file."""
+    """No such file, table, version or tag."""
 
 
 class CorruptError(Error, OSError):
@@ -31,6 +31,9 @@ class LimitError(Error, MemoryError):
 class ConflictError(Error, OSError):
     """Another writer got there first."""
 
+    retryable = False
+    """Whether the change may land if it is worked out again from the newest version."""
+
 
 class StorageError(Error, OSError):
     """The disk or the object store failed."""
@@ -42,6 +45,10 @@ class CommitUnknownError(Error, OSError):
 
 class CancelledError(Error, RuntimeError):
     """The host stopped the operation."""
+
+
+class _RetryableConflictError(ConflictError):
+    retryable = True
 
 
 class _ArgumentTypeError(InvalidArgumentError, TypeError):

@@ -14,7 +14,8 @@ import pyarrow as pa
 
 from wimble import _arguments, _config, _data, _native, _storage
 from wimble._file import open_file
-from wimble.errors import CorruptError, InvalidArgumentError, UnsupportedError
+from wimble._unsupported import refuse
+from wimble.errors import CorruptError, InvalidArgumentError
 
 __all__ = [
     "LanceBufferDescriptor",
@@ -97,7 +98,7 @@ class ReaderResults:
 class LanceFileReader:
     """Reads one Lance file by position. `wimble.open_file` also filters.
 
-    `batch_readahead` is a tuning hint, and is not used.
+    `batch_readahead` and `session` are tuning hints, and are not used.
     """
 
     def __init__(
@@ -110,7 +111,7 @@ class LanceFileReader:
         table_id: object = None,
         session: object = None,
     ) -> None:
-        _refuse(namespace_client=namespace_client, table_id=table_id, session=session)
+        refuse(namespace_client=namespace_client, table_id=table_id)
         self._file = open_file(path, storage_options=storage_options)
         if self._file.format != "lance":
             raise CorruptError(f"{self._file._name}: not a Lance file: it is {self._file.format}")
@@ -196,7 +197,7 @@ class LanceFileWriter:
     """Writes one Lance file, which appears whole on `close`, or not at all.
 
     Without a schema, the first batch gives it. A `with` block that raises writes nothing.
-    `data_cache_bytes` and `max_page_bytes` are tuning hints, and are not used.
+    `data_cache_bytes`, `max_page_bytes` and `keep_original_array` are unused tuning hints.
     """
 
     def __init__(
@@ -210,8 +211,9 @@ class LanceFileWriter:
         namespace_client: object = None,
         table_id: object = None,
         max_page_bytes: int | None = None,
+        keep_original_array: bool | None = None,
     ) -> None:
-        _refuse(namespace_client=namespace_client, table_id=table_id)
+        refuse(namespace_client=namespace_client, table_id=table_id)
         if not _storage.is_path(path):
             raise _arguments.wrong_type("path", "a path", path)
         _arguments.optional_count("data_cache_bytes", data_cache_bytes)
@@ -293,9 +295,3 @@ class LanceFileWriter:
 
 def _buffers(pairs: Iterable[tuple[int, int]]) -> list[LanceBufferDescriptor]:
     return [LanceBufferDescriptor(*pair) for pair in pairs]
-
-
-def _refuse(**arguments: object) -> None:
-    for name, value in arguments.items():
-        if value is not None:
-            raise UnsupportedError(f"{name} is not supported")

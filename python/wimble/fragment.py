@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from wimble import _arguments, _native
 from wimble._arguments import Columns, Filter
 from wimble._table.fragment_changes import FragmentChanges
+from wimble._table.handle import table_of
 from wimble._table.pieces import (
     DataFile,
     DeletionFile,
@@ -20,8 +21,15 @@ from wimble._table.pieces import (
     RowIdMeta,
 )
 from wimble._table.rows import TableRows
-from wimble._table.scanner import LanceScanner, split_scan_options, table_options
+from wimble._table.scanner import (
+    ColumnOrdering,
+    LanceScanner,
+    arguments_of,
+    split_scan_options,
+    table_options,
+)
 from wimble._table.writing import write_fragments
+from wimble._unsupported import Unsupported
 from wimble.errors import InvalidArgumentError, NotFoundError, also
 
 if TYPE_CHECKING:
@@ -33,6 +41,7 @@ __all__ = [
     "DataFile",
     "DeletionFile",
     "FragmentMetadata",
+    "FragmentSession",
     "LanceFragment",
     "RowDatasetVersionMeta",
     "RowIdMeta",
@@ -47,8 +56,7 @@ class LanceFragment(FragmentChanges):
     _id: int
 
     def __init__(self, dataset: LanceDataset, fragment_id: int) -> None:
-        if not hasattr(dataset, "_table"):
-            raise _arguments.wrong_type("dataset", "an open table", dataset)
+        table_of(dataset)
         self._dataset = dataset._at(dataset._table)
         self._id = _arguments.count("fragment_id", fragment_id)
         if _native.find_fragment(dataset._table, self._id) is None:
@@ -119,9 +127,7 @@ class LanceFragment(FragmentChanges):
         """Prepares a scan. The options are those of `LanceDataset.scanner`, with no defaults."""
         if "fragments" in options:
             raise InvalidArgumentError("a fragment's scan takes no fragments")
-        dataset = self._dataset
-        plain = dataset._of(dataset._table, dataset._storage_options)
-        return LanceScanner(plain, options | {"fragments": [self]})
+        return LanceScanner(self._dataset._plain(), options | {"fragments": [self]})
 
     def to_table(
         self,
@@ -131,17 +137,18 @@ class LanceFragment(FragmentChanges):
         offset: int | None = None,
         with_row_id: bool = False,
         with_row_address: bool = False,
+        blob_handling: str | None = None,
+        order_by: Iterable[ColumnOrdering | str] | None = None,
+        use_scalar_index: bool | None = None,
+        io_buffer_size: int | None = None,
+        late_materialization: bool | Iterable[str] | None = None,
+        include_deleted_rows: bool | None = None,
+        batch_size_bytes: int | None = None,
+        strict_batch_size: bool | None = None,
+        ignored_scalar_indices: Iterable[str] | None = None,
         **options: Any,
     ) -> pa.Table:
-        return self.scanner(
-            columns=columns,
-            filter=filter,
-            limit=limit,
-            offset=offset,
-            with_row_id=with_row_id,
-            with_row_address=with_row_address,
-            **options,
-        ).to_table()
+        return self.scanner(**arguments_of(locals())).to_table()
 
     def to_batches(self, **options: Any) -> Iterator[pa.RecordBatch]:
         return self.scanner(**options).to_batches()
@@ -152,13 +159,15 @@ class LanceFragment(FragmentChanges):
         filter: Filter | None = None,
         limit: int | None = None,
         offset: int | None = None,
-        *,
+        batch_size: int | None = None,
+        with_row_id: bool = False,
+        with_row_address: bool = False,
         blob_mode: str = "lazy",
+        order_by: Iterable[ColumnOrdering | str] | None = None,
         **options: Any,
     ) -> pd.DataFrame:
-        own, others = split_scan_options(options)
-        scanner = self.scanner(columns=columns, filter=filter, limit=limit, offset=offset, **own)
-        return scanner.to_pandas(blob_mode=blob_mode, **others)
+        own, others = split_scan_options(arguments_of(locals()))
+        return self.scanner(**own).to_pandas(**others)
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
         return self.scanner().__arrow_c_stream__(requested_schema)
@@ -169,3 +178,26 @@ class LanceFragment(FragmentChanges):
     def take(self, indices: Iterable[int] | pa.Array, columns: Columns | None = None) -> pa.Table:
         """Positions count the fragment's live rows."""
         return self._rows.take(indices, columns)
+
+    def open_session(
+        self, columns: Columns | None = None, with_row_address: bool | None = None
+    ) -> FragmentSession:
+        """Prepares for many takes of the same columns."""
+        return FragmentSession(self.scanner(columns=columns, with_row_address=with_row_address))
+
+    def validate(self) -> None:
+        """Reads all its rows, and raises `CorruptError` if they are damaged."""
+        for _ in self.to_batches():
+            pass
+
+    update_columns_from_stream = Unsupported()
+    write_overlay = Unsupported()
+
+
+class FragmentSession:
+    def __init__(self, scanner: LanceScanner) -> None:
+        self._scanner = scanner
+
+    def take(self, indices: Iterable[int] | pa.Array) -> pa.Table:
+        """As `LanceFragment.take`."""
+        return self._scanner.take(indices)

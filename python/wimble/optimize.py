@@ -7,14 +7,15 @@
 from __future__ import annotations
 
 import base64
-import json
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, Self, TypedDict, TypeVar, Unpack
+from json import dumps, loads
+from typing import Any, Literal, Self, TypedDict, Unpack
 
 from wimble import _arguments, _native
-from wimble._table.handle import Handle, refuse
-from wimble._table.pieces import FragmentMetadata, decode_fragments
+from wimble._table.handle import Handle, table_of
+from wimble._table.pieces import FragmentMetadata, decode_fragments, parsing
+from wimble._unsupported import Unsupported, refuse
 from wimble.errors import InvalidArgumentError, UnsupportedError, _ArgumentTypeError, also
 
 __all__ = [
@@ -27,9 +28,6 @@ __all__ = [
     "DatasetOptimizer",
     "RewriteResult",
 ]
-
-
-_Piece = TypeVar("_Piece")
 
 
 class CompactionOptions(TypedDict, total=False):
@@ -83,11 +81,12 @@ class _Encoded:
 
     def json(self) -> str:
         """Only `from_json` understands it."""
-        return json.dumps({type(self).__name__: base64.b64encode(self._message).decode()})
+        return dumps({type(self).__name__: base64.b64encode(self._message).decode()})
 
     @classmethod
     def from_json(cls, json: str) -> Self:
-        return _from_json(cls, json, lambda parsed: cls(base64.b64decode(parsed[cls.__name__])))
+        with parsing(f"a {cls.__name__}"):
+            return cls(base64.b64decode(loads(json)[cls.__name__]))
 
     def _fragments_read(self) -> list[FragmentMetadata]:
         return decode_fragments(_native.describe_compaction(self._message)[1])
@@ -121,7 +120,7 @@ class CompactionTask(_Encoded):
 
     def execute(self, dataset: Handle) -> RewriteResult:
         """`dataset` may be a handle on any version of the table."""
-        return RewriteResult(_native.execute_compaction(_table_of(dataset), self._message))
+        return RewriteResult(_native.execute_compaction(table_of(dataset), self._message))
 
 
 @dataclass(frozen=True)
@@ -135,14 +134,13 @@ class CompactionPlan:
     def json(self) -> str:
         """Only `from_json` understands it."""
         tasks = [task.json() for task in self.tasks]
-        return json.dumps({"read_version": self.read_version, "tasks": tasks})
+        return dumps({"read_version": self.read_version, "tasks": tasks})
 
     @classmethod
     def from_json(cls, json: str) -> Self:
-        def build(parsed: Any) -> Self:
+        with parsing("a CompactionPlan"):
+            parsed = loads(json)
             return cls(parsed["read_version"], list(map(CompactionTask.from_json, parsed["tasks"])))
-
-        return _from_json(cls, json, build)
 
 
 class Compaction:
@@ -153,7 +151,7 @@ class Compaction:
         progress: Callable[[int, int], object] | None = None,
     ) -> CompactionMetrics:
         """Plans, rewrites and commits. `progress` gets the rows done, and their total."""
-        settled = _settle(dataset, options)
+        settled, progress = _settle(dataset, options), _arguments.callback("progress", progress)
         with also(OSError):
             dataset._table, metrics = _native.compact(dataset._table, settled, progress)
         return CompactionMetrics(*metrics)
@@ -174,10 +172,7 @@ class Compaction:
     ) -> CompactionMetrics:
         """Commits some or all of a plan's results, which carry the plan's options with them."""
         _settle(dataset, options)
-        results = list(rewrites)
-        for result in results:
-            if not isinstance(result, RewriteResult):
-                raise _arguments.wrong_type("each of rewrites", "a RewriteResult", result)
+        results = _arguments.instances("rewrites", rewrites, RewriteResult)
         with also(OSError):
             dataset._table, metrics = _native.commit_compaction(
                 dataset._table, [result._message for result in results]
@@ -230,6 +225,8 @@ class DatasetOptimizer:
         keys = [key for key in self._dataset.config() if key.startswith("lance.auto_cleanup.")]
         self._dataset.update_config(dict.fromkeys(keys))
 
+    inline_deletions = Unsupported()
+
 
 def auto_cleanup_settings(options: object) -> dict[str, str]:
     if not isinstance(options, Mapping) or set(options) != {"interval", "older_than_seconds"}:
@@ -258,7 +255,7 @@ _CHOICES = {
 
 
 def _settle(dataset: Handle, options: Mapping[str, Any] | None) -> _native.CompactionOptions:
-    table, settled = _table_of(dataset), _native.CompactionOptions()
+    table, settled = table_of(dataset), _native.CompactionOptions()
     if not isinstance(options, Mapping | None):
         raise _arguments.wrong_type("options", "a dict", options)
     for name, value in (options or {}).items():
@@ -275,7 +272,7 @@ def _settle(dataset: Handle, options: Mapping[str, Any] | None) -> _native.Compa
                 raise _arguments.wrong_type(name, "a number", value)
             settled.materialize_deletions_threshold = float(value)
         elif name == "excluded_fragment_ids":
-            settled.excluded_fragments = [_arguments.count("a fragment ID", id_) for id_ in value]
+            settled.excluded_fragments = _arguments.counts(name, value, bits=32)
         elif name == "data_storage_version":
             settled.set_version(table, _arguments.text(name, value))
         elif name == "max_data_files_per_fragment":
@@ -290,18 +287,4 @@ def _check_choice(name: str, value: object) -> None:
     honoured, refused = _CHOICES[name]
     if value == refused:
         raise UnsupportedError(f"{name}={value!r} is not supported")
-    if value not in honoured:
-        raise InvalidArgumentError(f"{name} must be {' or '.join(honoured)}, not {value!r}")
-
-
-def _table_of(dataset: object) -> _native.Table:
-    if not isinstance(dataset, Handle):
-        raise _arguments.wrong_type("dataset", "an open table", dataset)
-    return dataset._table
-
-
-def _from_json(kind: type[_Piece], text: str, build: Callable[[Any], _Piece]) -> _Piece:
-    try:
-        return build(json.loads(text))
-    except (ValueError, KeyError, TypeError):
-        raise InvalidArgumentError(f"the text is not the JSON of a {kind.__name__}") from None
+    _arguments.choice(name, value, honoured)

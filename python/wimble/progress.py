@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from wimble import _storage
+from wimble import _arguments, _storage
 
 if TYPE_CHECKING:
     from wimble._table.pieces import FragmentMetadata
@@ -43,7 +43,7 @@ class FileSystemFragmentWriteProgress(FragmentWriteProgress):
 
     def __init__(self, base_uri: _storage.Path, metadata: Mapping[str, str] | None = None) -> None:
         self._folder = Path(_storage.local_path(base_uri))
-        self._metadata = dict(metadata or {})
+        self._metadata = {} if metadata is None else dict(_arguments.mapping("metadata", metadata))
 
     def begin(self, fragment: FragmentMetadata, **kwargs: Any) -> None:
         self._folder.mkdir(parents=True, exist_ok=True)

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import random
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Self
 
 import pyarrow as pa
 
-from wimble import _arguments, _native
+from wimble import _arguments, _native, _storage
 from wimble._arguments import Columns, Filter
+from wimble._table.handle import table_of
 from wimble.errors import InvalidArgumentError, UnsupportedError, _RowIndexError
 
 if TYPE_CHECKING:
@@ -24,6 +26,7 @@ __all__ = [
     "Sampler",
     "ShardedBatchSampler",
     "ShardedFragmentSampler",
+    "maybe_sample",
 ]
 
 # Iterating takes several batches at once, up to about this many rows or bytes.
@@ -113,6 +116,28 @@ class RowSampler(_Sharded):
         return self._source.take(positions, self._columns)
 
 
+def maybe_sample(
+    dataset: LanceDataset | _storage.Path,
+    n: int,
+    columns: Columns | str,
+    batch_size: int = 10240,
+    max_takes: int = 2048,
+    filt: Filter | None = None,
+) -> Iterator[pa.RecordBatch]:
+    """Streams `n` distinct random rows, or all if there are fewer. `max_takes` is unused."""
+    from wimble.dataset import LanceDataset
+
+    left = _arguments.count("n", n)
+    source = LanceDataset(dataset) if _storage.is_path(dataset) else dataset
+    columns = [columns] if isinstance(columns, str) else columns
+    seed = random.getrandbits(64)
+    for batch in RowSampler(source, batch_size, columns=columns, filter=filt, seed=seed):
+        if left <= 0:
+            return
+        yield batch.slice(0, left)
+        left -= len(batch)
+
+
 def _pinned(source: Any) -> Any:
     """A table's handle moves on when it is written through."""
     return source._at(source._table) if hasattr(source, "_table") else source
@@ -121,8 +146,7 @@ def _pinned(source: Any) -> Any:
 def _positions_passing(source: Any, filter: Filter) -> pa.Array:
     if not hasattr(source, "_table"):
         raise UnsupportedError("a sampler can filter only a table")
-    plain = source._of(source._table)
-    return plain.to_table(["_rowoffset"], filter)[0].combine_chunks()
+    return source._plain().to_table(["_rowoffset"], filter)[0].combine_chunks()
 
 
 def _one_batch(rows: pa.Table) -> pa.RecordBatch:
@@ -131,7 +155,7 @@ def _one_batch(rows: pa.Table) -> pa.RecordBatch:
 
 
 class Sampler(ABC):
-    """Calling it with a table gives batches. `batch_readahead` is a tuning hint, and is not used."""
+    """Calling it with a table gives batches. `batch_readahead` is an unused tuning hint."""
 
     @abstractmethod
     def __call__(
@@ -159,6 +183,7 @@ class FragmentSampler(Sampler):
         batch_readahead: int = 16,
         with_row_id: bool = False,
     ) -> Iterator[pa.RecordBatch]:
+        table_of(dataset)
         for fragment in self.iter_fragments(dataset):
             yield from fragment.to_batches(
                 columns=columns,
@@ -220,6 +245,7 @@ class ShardedBatchSampler(_Ranked, Sampler):
     ) -> Iterator[pa.RecordBatch]:
         if with_row_id:
             raise UnsupportedError("with_row_id is not supported; name _rowid among the columns")
+        table_of(dataset)
         size, dataset = _arguments.count("batch_size", batch_size, 1), _pinned(dataset)
         own: Any
         if filter is None:

@@ -6,9 +6,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from wimble import _arguments, _native
+from wimble._table.schema_json import json_to_schema, schema_to_json
 
 if TYPE_CHECKING:
     import pyarrow as pa
+
+__all__ = ["LanceField", "LanceSchema", "json_to_schema", "schema_to_json"]
 
 
 class LanceField:
@@ -80,8 +83,9 @@ class LanceSchema:
         return next((each for _, each in self._walk() if [each.id()] == ids[-1:]), None)
 
     def field_case_insensitive(self, name: str) -> LanceField | None:
+        found = self.field(name)
         alike = (each for path, each in self._walk() if path.lower() == name.lower())
-        return self.field(name) or next(alike, None)
+        return found or next(alike, None)
 
     def unenforced_primary_key(self) -> list[LanceField]:
         keys = [each for _, each in self._walk() if each.is_unenforced_primary_key()]

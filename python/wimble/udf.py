@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
 from wimble import _arguments, _storage
-from wimble.errors import InvalidArgumentError
+from wimble.errors import InvalidArgumentError, StorageError
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -27,9 +27,13 @@ class BatchUDF:
         output_schema: pa.Schema | None = None,
         checkpoint_file: _storage.Path | None = None,
     ) -> None:
+        if not callable(func):
+            raise _arguments.wrong_type("func", "callable", func)
         self.func = func
         self.output_schema = _arguments.schema(output_schema)
-        self.checkpoint_file = checkpoint_file
+        self.checkpoint_file = (
+            None if checkpoint_file is None else _storage.local_path(checkpoint_file)
+        )
 
     def __call__(self, batch: pa.RecordBatch) -> Any:
         return self.func(batch)
@@ -101,7 +105,10 @@ class _Checkpoint:
     def __init__(self, path: _storage.Path, job: str) -> None:
         import sqlite3
 
-        self._database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        try:
+            self._database = sqlite3.connect(path, isolation_level=None, check_same_thread=False)
+        except sqlite3.Error as error:
+            raise StorageError(f"{os.fsdecode(path)}: {error}") from None
         try:
             run = self._database.execute
             run("CREATE TABLE IF NOT EXISTS results (batch INTEGER PRIMARY KEY, job, rows)")

@@ -28,6 +28,7 @@ def vec_to_table(
         ndim: The vectors' length; by default the first one's.
         check_ndim: Unused: the lengths are always checked.
     """
+    ndim = _arguments.optional_count("ndim", ndim, 1, bits=31)
     if isinstance(data, Mapping):
         columns = {"id": pa.array(list(data)), "vector": _vectors(list(data.values()), ndim)}
     elif isinstance(data, list) or _arguments.is_a(data, "numpy", "ndarray"):
@@ -36,7 +37,12 @@ def vec_to_table(
         raise UnsupportedError(
             f"data must be a dict, a list or an array, not {type(data).__name__}"
         )
-    chosen = [names] if isinstance(names, str) else list(columns if names is None else names)
+    chosen = [names] if isinstance(names, str) else names
+    chosen = (
+        list(columns)
+        if chosen is None
+        else [name.decode() for name in _arguments.names("names", chosen)]
+    )
     if len(chosen) != len(columns):
         raise InvalidArgumentError(f"names must have {len(columns)} entries, not {len(chosen)}")
     return pa.table(list(columns.values()), names=chosen)
@@ -51,6 +57,6 @@ def _vectors(vectors: Any, ndim: int | None) -> pa.FixedSizeListArray:
         raise InvalidArgumentError(f"the vectors are not numbers of one length: {error}") from None
     if ndim is not None and len(matrix) == 0:
         matrix = matrix.reshape(0, ndim)
-    if matrix.ndim != 2 or ndim not in (None, matrix.shape[1]):
+    if matrix.ndim != 2 or matrix.shape[1] == 0 or ndim not in (None, matrix.shape[1]):
         raise InvalidArgumentError(f"data of shape {matrix.shape} is not vectors of length {ndim}")
     return pa.FixedSizeListArray.from_arrays(matrix.ravel(), matrix.shape[1])

@@ -5,6 +5,7 @@
 #include "native/arrow.h"
 #include "native/table/handles.h"
 #include "native/table/module.h"
+#include "table/commit/pieces.h"
 #include "table/fields.h"
 #include "table/write/new_fields.h"
 
@@ -76,6 +77,13 @@ FragmentParts SplitFragment(const nb::bytes& message) {
           BytesToPython(fragment.unknown)};
 }
 
+nb::bytes FragmentOfFile(const TableHandle& handle, const nb::bytes& path,
+                         std::optional<uint32_t> base) {
+  return BytesToPython(WithoutGil([&, name = CopyOf(path)] {
+    return DescribeDataFile(*handle.table, name, base).Serialize();
+  }));
+}
+
 nb::list DescribeFields(std::span<const table::SchemaField> fields) {
   nb::list described;
   for (const table::SchemaField& field : fields) {
@@ -102,6 +110,8 @@ std::vector<int32_t> FindFieldIds(const FieldsHandle& self, const nb::bytes& pat
 void BindPieces(nb::module_& module) {
   module.def("join_fragment", JoinFragment);
   module.def("split_fragment", SplitFragment);
+  module.def("fragment_of_file", FragmentOfFile, nb::arg("table"), nb::arg("path"),
+             nb::arg("base").none());
   nb::class_<FieldsHandle>(module, "Fields")
       .def_static("from_arrow",
                   [](nb::handle schema) {

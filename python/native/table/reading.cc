@@ -5,6 +5,7 @@
 #include "native/scans.h"
 #include "native/table/handles.h"
 #include "native/table/module.h"
+#include "table/ids/row_ids.h"
 #include "table/index/nearest.h"
 #include "table/read/table_scanner.h"
 
@@ -66,6 +67,13 @@ nb::object FindFragment(const TableHandle& handle, uint64_t id) {
   return position ? nb::object(BytesToPython(AsText(fragments[*position].message))) : nb::none();
 }
 
+// kNoAddress for an ID that is not live.
+std::vector<uint64_t> AddressesOfIds(const TableHandle& handle, const std::vector<uint64_t>& ids) {
+  std::vector<uint64_t> addresses(ids.size());
+  WithoutGil([&] { FindAddresses(*handle.table, ids, addresses.data()); });
+  return addresses;
+}
+
 }  // namespace
 
 void BindReading(nb::module_& module) {
@@ -96,6 +104,7 @@ void BindReading(nb::module_& module) {
     return ids;
   });
   module.def("find_fragment", FindFragment);
+  module.def("addresses_of_ids", AddressesOfIds);
 }
 
 }  // namespace wimble::python

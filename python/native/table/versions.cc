@@ -18,8 +18,13 @@ LineHandle MakeLine(const nb::bytes& uri, const BytePairs& storage_options, bool
                     bool verify) {
   const StorageOptions options = MapFromPython(storage_options);
   const GilRelease release;
-  return {{std::make_shared<table::Home>(Context::Default(), Locate(ViewOf(uri), options), options,
-                                         durable, verify)}};
+  // A local table keeps the options for its bases and its blobs, which may lie in an object store.
+  const std::string_view text = ViewOf(uri);
+  const bool is_remote =
+      text.find("://") != std::string_view::npos && !text.starts_with("memory://");
+  Location root = Locate(text, is_remote ? options : StorageOptions());
+  return {{std::make_shared<table::Home>(Context::Default(), std::move(root), options, durable,
+                                         verify)}};
 }
 
 // The same line, whose commits sync or do not.
@@ -181,8 +186,11 @@ void BindTable(nb::module_& module) {
              const GilRelease release;
              return TableHandle{CreateBranch(ViewOf(name), *self.table)};
            })
-      .def("clone", [](Self self, const LineHandle& target) {
-        return TableHandle{WithoutGil([&] { return CloneShallow(*self.table, target.line); })};
+      .def("clone", [](Self self, const LineHandle& target, bool deep) {
+        return TableHandle{Interruptibly([&](const StopToken& stop) {
+          return deep ? CloneDeep(*self.table, target.line, stop)
+                      : CloneShallow(*self.table, target.line);
+        })};
       });
 }
 

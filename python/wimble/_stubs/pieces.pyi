@@ -2,8 +2,11 @@ from typing import Any
 
 import pyarrow as pa
 
+from wimble._native import Table
+
 def join_fragment(parts: tuple[Any, ...], /) -> bytes: ...
 def split_fragment(message: bytes, /) -> tuple[Any, ...]: ...
+def fragment_of_file(table: Table, path: bytes, base: int | None) -> bytes: ...
 
 class Fields:
     @staticmethod

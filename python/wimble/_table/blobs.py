@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import io
+import operator
 import os
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
 from wimble import _arguments, _native
 from wimble._table.handle import Handle
-from wimble.errors import InvalidArgumentError
+from wimble.errors import InvalidArgumentError, also
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -47,13 +48,14 @@ class BlobFile(io.BufferedIOBase):
     def seek(self, offset: int, whence: int = os.SEEK_SET) -> int:
         if whence not in (os.SEEK_SET, os.SEEK_CUR, os.SEEK_END):
             raise InvalidArgumentError(f"whence must be 0, 1 or 2, not {whence!r}")
+        offset = _signed("offset", offset)
         start = self.size() if whence == os.SEEK_END else self.tell() * whence
         self._position = _arguments.count("the position", start + offset)
         return self.tell()
 
     def read(self, size: int | None = -1) -> bytes:
         left = max(0, self.size() - self.tell())
-        size = left if size is None or size < 0 else min(size, left)
+        size = left if size is None or _signed("size", size) < 0 else min(size, left)
         start = self._position - self._held_from
         if size == 0 or 0 <= start <= len(self._held) - size:
             data = self._held[start : start + size]
@@ -67,7 +69,7 @@ class BlobFile(io.BufferedIOBase):
         return data
 
     def read1(self, size: int | None = -1) -> bytes:
-        return self.read(io.DEFAULT_BUFFER_SIZE if size is None or size < 0 else size)
+        return self.read(io.DEFAULT_BUFFER_SIZE if size in (None, -1) else size)
 
     def readall(self) -> bytes:
         return self.read()
@@ -79,7 +81,7 @@ class BlobFile(io.BufferedIOBase):
     def read_ranges(self, ranges: Iterable[tuple[int, int]]) -> list[bytes]:
         """Reads (offset, length) pairs together."""
         self._check_open()
-        parts = [(self._blob, _range(*pair)) for pair in ranges]
+        parts = [(self._blob, _range(*pair)) for pair in _tuples("ranges", ranges, 2)]
         return [data or b"" for data in _native.read_blobs(parts)]
 
     def close(self) -> None:
@@ -134,6 +136,8 @@ class Blobs(Handle):
         preserve_order: bool | None = None,
     ) -> list[tuple[int, int, bytes | None]]:
         """For each (row, offset, length), the request's number, the row's address and the bytes."""
+        requests = _tuples("requests", requests, 3)
+        _arguments.choice("selector", selector, _SELECTORS)
         blobs = self._blobs(blob_column, **{selector: [row for row, _, _ in requests]})
         ranges = [_range(offset, length) for _, offset, length in requests]
         payloads = _native.read_blobs(list(zip(blobs, ranges, strict=True)))
@@ -141,14 +145,44 @@ class Blobs(Handle):
 
     def _blobs(self, column: str, **selections: Any) -> list[_native.Blob]:
         given = [name for name, rows in selections.items() if rows is not None]
-        if len(given) != 1 or given[0] not in _SELECTORS:
+        if len(given) != 1:
             raise InvalidArgumentError("give exactly one of ids, addresses and indices")
-        chosen = _arguments.indices(selections[given[0]])
-        if not isinstance(chosen, Iterable):
-            raise _arguments.wrong_type(given[0], "a sequence of integers", chosen)
-        rows = [_arguments.count(f"each of {given[0]}", row) for row in chosen]
+        rows = _arguments.counts(given[0], selections[given[0]])
         path = _arguments.text("blob_column", column)
-        return _native.take_blobs(self._table, path, _SELECTORS.index(given[0]), rows)
+        with also(RuntimeError):
+            return _native.take_blobs(self._table, path, _SELECTORS.index(given[0]), rows)
+
+
+def read_blob_files(
+    blob_files: Iterable[BlobFile | None],
+    *,
+    io_buffer_size: int | None = None,
+    io_parallelism: int | None = None,
+    preserve_order: bool | None = None,
+) -> list[tuple[int, bytes | None]]:
+    """Reads files from `take_blobs` together. Returns each one's number and bytes, in order."""
+    return _read_files(
+        [(file, None) for file in _arguments.items("blob_files", blob_files, "BlobFile")]
+    )
+
+
+def read_blob_file_ranges(
+    requests: Iterable[tuple[BlobFile | None, int, int]],
+    *,
+    io_buffer_size: int | None = None,
+    io_parallelism: int | None = None,
+    preserve_order: bool | None = None,
+) -> list[tuple[int, bytes | None]]:
+    """The same for each (file, offset, length)."""
+    return _read_files([(file, _range(*part)) for file, *part in _tuples("requests", requests, 3)])
+
+
+def _read_files(parts: list[tuple[Any, tuple[int, int] | None]]) -> list[tuple[int, bytes | None]]:
+    present = [(file, part) for file, part in parts if file is not None]
+    for file in _arguments.instances("the files", [file for file, _ in present], BlobFile):
+        file._check_open()
+    payloads = iter(_native.read_blobs([(file._blob, part) for file, part in present]))
+    return [(i, None if file is None else next(payloads)) for i, (file, _) in enumerate(parts)]
 
 
 def read_with_payloads(table: Any) -> pa.RecordBatchReader:
@@ -168,3 +202,17 @@ def read_with_payloads(table: Any) -> pa.RecordBatchReader:
 
 def _range(offset: int, length: int) -> tuple[int, int]:
     return _arguments.count("offset", offset), _arguments.count("length", length)
+
+
+def _tuples(name: str, value: object, length: int) -> list[Any]:
+    listed = _arguments.items(name, value, "tuples")
+    if not all(isinstance(item, tuple | list) and len(item) == length for item in listed):
+        raise InvalidArgumentError(f"each of {name} must have {length} parts")
+    return listed
+
+
+def _signed(name: str, value: Any) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise _arguments.wrong_type(name, "an integer", value) from None

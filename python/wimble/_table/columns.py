@@ -45,8 +45,9 @@ class Columns(Handle):
             if fields is not None:
                 self._table = _native.add_null_columns(self._table, fields)
                 return
-            source = self._of(self._table)  # Without the default scan options.
-            values = column_values(transforms, source, read_columns, reader_schema, batch_size)
+            values = column_values(
+                transforms, self._plain(), read_columns, reader_schema, batch_size
+            )
             self._table = _native.add_columns(self._table, values)
         if isinstance(transforms, BatchUDF):
             transforms._remove_checkpoint()
@@ -71,10 +72,7 @@ class Columns(Handle):
 
     def drop_columns(self, columns: Iterable[str]) -> None:
         """Drops columns, or fields by their dotted paths. Compaction frees their space."""
-        if isinstance(columns, str) or not isinstance(columns, Iterable):
-            raise _arguments.wrong_type("columns", "a list of names", columns)
-        paths = [_arguments.text("a column name", name) for name in columns]
-        self._table = _native.drop_columns(self._table, paths)
+        self._table = _native.drop_columns(self._table, _arguments.names("columns", columns))
 
 
 def column_values(
@@ -128,7 +126,7 @@ def _alteration(change: AlterColumn) -> tuple[bytes, bytes | None, bool | None, 
         raise _arguments.wrong_type("data_type", "a pyarrow type", type_)
     return (
         _arguments.text("path", change["path"]),
-        None if name is None else _arguments.text("name", name),
+        _arguments.optional_text("name", name),
         None if nullable is None else _arguments.flag("nullable", nullable),
         None if type_ is None else pa.field("value", type_),
     )

@@ -4,12 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Any, Self
+from typing import Any, Self, TypedDict
 
 from wimble import _arguments, _native, _storage
-from wimble._table.handle import Handle, commit_properties, line_at, nanoseconds, refuse
+from wimble._table.handle import Handle, commit_properties, line_at, nanoseconds
 from wimble._table.operations import LanceOperation, Transaction, to_native, transaction_of
+from wimble._unsupported import refuse
 from wimble.errors import InvalidArgumentError, NotFoundError, UnsupportedError, also
+
+_COMMIT_TIMEOUT = timedelta(minutes=30)
+
+
+class BulkCommitResult(TypedDict):
+    dataset: Any
+    merged: Transaction
 
 
 class Commits(Handle):
@@ -31,7 +39,7 @@ class Commits(Handle):
         table_id: object = None,
         namespace_client_managed_versioning: bool = False,
         base_store_params: object = None,
-        commit_timeout: timedelta | None = None,
+        commit_timeout: timedelta | None = _COMMIT_TIMEOUT,
         durable: bool | None = None,
     ) -> Self:
         """Makes a version from fragments that were written elsewhere, and returns a handle on it.
@@ -56,6 +64,7 @@ class Commits(Handle):
         )
         uuid, properties = None, None
         if isinstance(operation, Transaction):
+            refuse(tag=operation.tag)
             uuid = _arguments.text("uuid", operation.uuid)
             read_version, properties = operation.read_version, operation.transaction_properties
             operation = operation.operation
@@ -86,20 +95,29 @@ class Commits(Handle):
 
     @classmethod
     def commit_batch(
-        cls, dest: _storage.Path | Handle, transactions: Sequence[Transaction], **options: Any
-    ) -> dict[str, Any]:
+        cls,
+        dest: _storage.Path | Handle,
+        transactions: Sequence[Transaction],
+        commit_lock: object = None,
+        storage_options: _storage.StorageOptions | None = None,
+        enable_v2_manifest_paths: bool | None = None,
+        detached: bool = False,
+        max_retries: int | None = None,
+        base_store_params: object = None,
+        commit_timeout: timedelta | None = _COMMIT_TIMEOUT,
+        **options: Any,
+    ) -> BulkCommitResult:
         """Commits several appends as one, with the options of `commit`.
 
         Returns the new `dataset`, and the `merged` transaction.
         """
         fragments: list[Any] = []
         properties: dict[str, str] = {}
-        transactions = list(transactions)
+        transactions = _arguments.instances("transactions", transactions, Transaction)
         if not transactions:
             raise InvalidArgumentError("there are no transactions to commit")
         for transaction in transactions:
-            if not isinstance(transaction, Transaction):
-                raise _arguments.wrong_type("each of transactions", "a Transaction", transaction)
+            refuse(tag=transaction.tag)
             if not isinstance(transaction.operation, LanceOperation.Append):
                 raise UnsupportedError("only appends can be committed as a batch")
             fragments += transaction.operation.fragments
@@ -107,7 +125,20 @@ class Commits(Handle):
         oldest = min(transaction.read_version for transaction in transactions)
         merged = Transaction(oldest, LanceOperation.Append(fragments))
         merged.transaction_properties = properties
-        return {"dataset": cls.commit(dest, merged, **options), "merged": merged}
+        dataset = cls.commit(
+            dest,
+            merged,
+            None,
+            commit_lock,
+            storage_options,
+            enable_v2_manifest_paths,
+            detached,
+            max_retries,
+            base_store_params=base_store_params,
+            commit_timeout=commit_timeout,
+            **options,
+        )
+        return {"dataset": dataset, "merged": merged}
 
     def read_transaction(self, version: int) -> Transaction | None:
         """What made a version, if its writer recorded that."""

@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal
 from wimble import _arguments, _native, _storage
 from wimble._table import writing
 from wimble._table.columns import column_values, join_arguments
-from wimble._table.handle import Handle, refuse
-from wimble._table.pieces import FragmentMetadata
+from wimble._table.handle import Handle
+from wimble._table.pieces import FragmentMetadata, fragment_of_file
+from wimble._unsupported import refuse
 from wimble.errors import InvalidArgumentError, also
 from wimble.schema import LanceSchema
 from wimble.udf import BatchUDF
@@ -49,7 +50,7 @@ class FragmentChanges:
     ) -> FragmentMetadata:
         """Writes all the rows as one fragment: in the table's fields if `mode` is "append"."""
         refuse(namespace_client=namespace_client, table_id=table_id)
-        id_ = _arguments.optional_count("fragment_id", fragment_id) or 0
+        id_ = _arguments.optional_count("fragment_id", fragment_id, bits=32) or 0
         table = writing.open_target(dataset_uri, storage_options, durable)
         version = writing.file_version(data_storage_version, use_legacy_format)
         mode = "overwrite" if mode == "create" else mode
@@ -66,6 +67,13 @@ class FragmentChanges:
         fragment.id = id_
         return fragment
 
+    @staticmethod
+    def create_from_file(filename: str, dataset: Handle, fragment_id: int) -> FragmentMetadata:
+        """A fragment of a file that is already in the table's `data` folder."""
+        fragment = fragment_of_file(dataset, filename, None)
+        fragment.id = _arguments.count("fragment_id", fragment_id, bits=32)
+        return fragment
+
     def delete(self, predicate: _arguments.Filter) -> FragmentMetadata | None:
         """The fragment without the rows that pass, or None if no row is left."""
         with also(OSError):
@@ -73,7 +81,7 @@ class FragmentChanges:
 
     def delete_rows(self, offsets: Iterable[int]) -> FragmentMetadata | None:
         """The same for rows by their offsets, which count deleted rows too."""
-        rows = sorted(_arguments.count("an offset", offset) for offset in offsets)
+        rows = sorted(_arguments.counts("offsets", offsets))
         if rows and rows[-1] >= self.metadata.physical_rows:
             raise InvalidArgumentError(f"fragment {self.metadata.id} has no row {rows[-1]}")
         return self._without(None, rows)

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Mapping
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 from wimble import _arguments, _config, _native, _storage
 from wimble.errors import ConflictError, InvalidArgumentError, UnsupportedError
+
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
 
 def line_at(
@@ -21,23 +23,23 @@ def line_at(
     if isinstance(uri, Handle):
         line = uri._table.line()
         return line if durable is None else line.with_durability(_config.is_durable(durable))
+    if uri is None:
+        raise InvalidArgumentError("uri must be given")
     if not _storage.is_path(uri):
         raise _arguments.wrong_type("uri", "a path, a URL or an open table", uri)
-    in_memory = isinstance(uri, str) and uri.startswith("memory://")
-    location = str(uri) if in_memory else _storage.location(uri)
     options = _storage.options(storage_options)
     sync, verify = _config.is_durable(durable), _arguments.flag("verify", verify)
-    return _native.Line.make(_storage.encode_path(location), options, sync, verify)
+    return _native.Line.make(
+        _storage.encode_path(_storage.table_location(uri)), options, sync, verify
+    )
 
 
 def string_pairs(name: str, values: Mapping[str, str] | None) -> list[tuple[bytes, bytes]]:
     if values is None:
         return []
-    if not isinstance(values, Mapping):
-        raise _arguments.wrong_type(name, "a dict of strings", values)
     return [
         (_arguments.text(f"a key of {name}", key), _arguments.text(f"{name}[{key!r}]", value))
-        for key, value in values.items()
+        for key, value in _arguments.mapping(name, values).items()
     ]
 
 
@@ -58,11 +60,10 @@ def nanoseconds(name: str, duration: object) -> int:
     return min(duration // timedelta(microseconds=1) * 1000, 2**62)
 
 
-def refuse(**arguments: object) -> None:
-    """For pylance's arguments that Wimble cannot honour, unless they are None or False."""
-    for name, value in arguments.items():
-        if value is not None and value is not False:
-            raise UnsupportedError(f"{name} is not supported")
+def table_of(dataset: object) -> _native.Table:
+    if not isinstance(dataset, Handle):
+        raise _arguments.wrong_type("dataset", "an open table", dataset)
+    return dataset._table
 
 
 class Handle:
@@ -92,13 +93,18 @@ class Handle:
         """Every handle is set up here, however it was made."""
         self._table = table
         if storage_options is not None:
-            self._storage_options = dict(storage_options)
+            self._storage_options = dict(_arguments.mapping("storage_options", storage_options))
         if default_scan_options is not None:
-            self._default_scan_options = dict(default_scan_options)
+            defaults = _arguments.mapping("default_scan_options", default_scan_options)
+            self._default_scan_options = dict(defaults)
 
     def _at(self, table: _native.Table) -> Self:
         """A new handle with the same options."""
         return self._of(table, self._storage_options, self._default_scan_options)
+
+    def _plain(self) -> Self:
+        """A new handle without the default scan options."""
+        return self._of(self._table, self._storage_options)
 
     @property
     def uri(self) -> str:
@@ -119,7 +125,7 @@ class Handle:
     def __reduce__(self) -> tuple[Any, ...]:
         line = self._table.line()
         root = os.fsdecode(line.root_uri())
-        if root.startswith("memory://"):
+        if _storage.is_in_memory(root):
             raise UnsupportedError("a table in memory cannot be pickled")
         place = (root, self._storage_options, line.is_durable(), line.verifies())
         version = (line.branch(), self.version, self._table.fingerprint())

@@ -5,17 +5,23 @@ from __future__ import annotations
 import builtins
 from collections.abc import Mapping
 from datetime import UTC, datetime, timedelta
-from typing import Any, Self, TypeAlias
+from typing import Any, Self, TypeAlias, TypedDict
 
 from wimble import _arguments, _native, _storage
-from wimble._table.handle import Handle, line_at, string_pairs
+from wimble._table.handle import EPOCH, Handle, line_at, string_pairs
 from wimble.errors import InvalidArgumentError, NotFoundError, also
 
 # A version's number, a tag, or a branch and a number; None in the pair is main, or the newest.
 Reference: TypeAlias = "int | str | tuple[str | None, int | None]"
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
+
+
+class Version(TypedDict):
+    version: int
+    timestamp: datetime
+    metadata: dict[str, str]
+    manifest_size: int
 
 
 def open_reference(line: _native.Line, reference: object) -> _native.Table:
@@ -23,7 +29,7 @@ def open_reference(line: _native.Line, reference: object) -> _native.Table:
         return line.open_tag(_arguments.text("tag", reference))
     if isinstance(reference, tuple) and len(reference) == 2:
         branch, reference = reference
-        line = line.on_branch(None if branch is None else _arguments.text("branch", branch))
+        line = line.on_branch(_arguments.optional_text("branch", branch))
     return line.open(_arguments.optional_count("version", reference))
 
 
@@ -37,18 +43,18 @@ def open_as_of(line: _native.Line, moment: object) -> _native.Table:
     if not isinstance(moment, datetime):
         raise _arguments.wrong_type("asof", "a datetime or a string", moment)
     if hasattr(moment, "to_pydatetime"):
-        moment = moment.to_pydatetime(warn=False)
+        return open_as_of(line, moment.to_pydatetime(warn=False))
     if moment.tzinfo is None:
         moment = moment.astimezone() if 1970 < moment.year < 9999 else moment.replace(tzinfo=UTC)
     # To the end of its microsecond, so that a version's own time finds that version.
-    nanos = (moment - _EPOCH) // _MICROSECOND * 1000 + 999
+    nanos = (moment - EPOCH) // _MICROSECOND * 1000 + 999
     return line.open_as_of(max(-(2**63), min(nanos, 2**63 - 1)))
 
 
 class History(Handle):
     def versions(
         self, *, offset: int = 0, limit: int | None = None, descending: bool = False
-    ) -> list[dict[str, Any]]:
+    ) -> list[Version]:
         """Each version's number, local time and counts, oldest first."""
         numbers = self._table.line().versions()
         if _arguments.flag("descending", descending):
@@ -56,7 +62,7 @@ class History(Handle):
         start = _arguments.count("offset", offset)
         return self._describe(numbers[start:][: _arguments.optional_count("limit", limit)])
 
-    def get_version(self) -> dict[str, Any]:
+    def get_version(self) -> Version:
         """This version's entry in `versions`."""
         for entry in self._describe([self.version]):
             return entry
@@ -120,18 +126,36 @@ class History(Handle):
         storage_options: _storage.StorageOptions | None = None,
     ) -> Self:
         """Makes a table elsewhere that reads this one's files, which cleanup here does not know."""
-        options = self._storage_options if storage_options is None else storage_options
-        target = line_at(target_path, options, self._table.line().is_durable())
-        return self._of(self._resolve(reference).clone(target), options)
+        return self._clone(target_path, reference, storage_options, deep=False)
+
+    def deep_clone(
+        self,
+        target_path: _storage.Path,
+        reference: Reference,
+        storage_options: _storage.StorageOptions | None = None,
+    ) -> Self:
+        """Makes a table elsewhere with its own copy of one version's files and indexes."""
+        return self._clone(target_path, reference, storage_options, deep=True)
+
+    def _clone(
+        self,
+        path: _storage.Path,
+        reference: Reference,
+        options: _storage.StorageOptions | None,
+        deep: bool,
+    ) -> Self:
+        options = self._storage_options if options is None else options
+        target = line_at(path, options, self._table.line().is_durable())
+        return self._of(self._resolve(reference).clone(target, deep), options)
 
     def _resolve(self, reference: Reference | None) -> _native.Table:
         return self._table if reference is None else open_reference(self._table.line(), reference)
 
-    def _describe(self, numbers: list[int]) -> list[dict[str, Any]]:
+    def _describe(self, numbers: list[int]) -> list[Version]:
         return [_version_entry(*summary) for summary in self._table.line().summarize(numbers)]
 
 
-def _version_entry(version: int, nanos: int, manifest_size: int, *counts: int) -> dict[str, Any]:
+def _version_entry(version: int, nanos: int, manifest_size: int, *counts: int) -> Version:
     fragments, rows, deleted_rows, files, size, deletion_files = counts
     totals = {
         "total_data_file_rows": rows + deleted_rows,
@@ -152,9 +176,7 @@ def _version_entry(version: int, nanos: int, manifest_size: int, *counts: int) -
 
 
 def _is_ascending(order: str | None) -> bool:
-    if order not in (None, "asc", "desc"):
-        raise InvalidArgumentError(f"order must be 'asc' or 'desc', not {order!r}")
-    return order == "asc"
+    return order is not None and _arguments.choice("order", order, ("asc", "desc")) == "asc"
 
 
 def _tag_entry(parts: tuple[Any, ...]) -> dict[str, Any]:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from datetime import UTC, datetime, timedelta
-from typing import Any, NoReturn
+from datetime import datetime, timedelta
+from typing import Any
 
 from wimble import _arguments, _native
-from wimble._table.handle import Handle, refuse
-from wimble.errors import UnsupportedError, _InvalidKeyError
+from wimble._table.handle import EPOCH, Handle
+from wimble._unsupported import NO_VECTOR_INDEX, Unsupported, refuse
+from wimble.bitmap import Bitmap
+from wimble.errors import UnsupportedError, _InvalidKeyError, _NotFoundRuntimeError
 from wimble.indices import IndexConfig, IndexDescription, IndexSegmentDescription
-
-_EPOCH = datetime.fromtimestamp(0, UTC)
 
 
 class Indexes(Handle):
@@ -27,6 +27,7 @@ class Indexes(Handle):
         index_uuid: str | None = None,
         progress_callback: object = None,
         format_version: int | str | None = None,
+        document_granularity: str = "row",
         **parameters: Any,
     ) -> None:
         """Builds an index that filters on the column then use. Rows added later are still found.
@@ -43,28 +44,32 @@ class Indexes(Handle):
             fragment_ids=fragment_ids,
             progress_callback=progress_callback,
             format_version=format_version,
+            document_granularity=document_granularity != "row",
         )
         if isinstance(column, list) and len(column) != 1:
             raise UnsupportedError("an index can have only one column")
         if isinstance(index_type, IndexConfig):
-            index_type, parameters = index_type.index_type, index_type.parameters | parameters
+            parameters = {**_arguments.mapping("parameters", index_type.parameters), **parameters}
+            index_type = index_type.index_type
         kind = _arguments.text("index_type", index_type)
         self._table = _native.create_index(
             self._table,
             _arguments.text("column", column[0] if isinstance(column, list) else column),
             kind,
-            None if name is None else _arguments.text("name", name),
+            _arguments.optional_text("name", name),
             _arguments.flag("replace", replace),
             _arguments.flag("train", train),
-            None if index_uuid is None else _arguments.text("index_uuid", index_uuid),
+            _arguments.optional_text("index_uuid", index_uuid),
             _numbers(parameters),
         )
 
-    def create_index(self, *arguments: object, **options: object) -> NoReturn:
-        """Vector indexes are not supported."""
-        raise UnsupportedError(
-            "vector indexes are not supported; `nearest` searches exactly, and needs none"
-        )
+    def prewarm_index(
+        self, name: str, *, with_position: bool = False, index_segments: object = None
+    ) -> None:
+        """Only checks the name: an index is read as far as lookups need it, and then kept."""
+        _arguments.text("name", name)
+        if all(index.name != name for index in self.describe_indices()):
+            raise _NotFoundRuntimeError(f"index {name!r} was not found")
 
     def drop_index(self, name: str) -> None:
         """Removes an index of any kind. Its files stay until old versions are cleaned up."""
@@ -75,7 +80,9 @@ class Indexes(Handle):
         described = []
         for name, kind, url, fields, columns, parts in _native.describe_indexes(self._table):
             segments = [
-                IndexSegmentDescription(uuid, at, set(ids), form, _time(made), size, base, carried)
+                IndexSegmentDescription(
+                    uuid, at, Bitmap(ids), form, _time(made), size, base, carried
+                )
                 for uuid, at, ids, form, made, size, base, carried, _ in parts
             ]
             sizes = [part.size_bytes for part in segments if part.size_bytes is not None]
@@ -131,14 +138,20 @@ class Indexes(Handle):
             "updated_at_timestamp_ms": max(segment[4] or 0 for segment in segments) or None,
         }
 
+    centroids = Unsupported(advice=NO_VECTOR_INDEX)
+    create_index = Unsupported(advice=NO_VECTOR_INDEX)
+    get_ivf_model = Unsupported(advice=NO_VECTOR_INDEX)
+    commit_existing_index_segments = Unsupported()
+    create_index_uncommitted = Unsupported()
+    merge_existing_index_segments = Unsupported()
+    merge_index_metadata = Unsupported()
+
     def _optimize_indices(
         self, names: Iterable[str] | None, merged: int | None, segment_rows: int | None
     ) -> None:
-        if isinstance(names, str | bytes) or not isinstance(names, Iterable | None):
-            raise _arguments.wrong_type("index_names", "a list of names", names)
         self._table = _native.optimize_indexes(
             self._table,
-            None if names is None else [_arguments.text("an index name", name) for name in names],
+            None if names is None else _arguments.names("index_names", names),
             _arguments.optional_count("num_indices_to_merge", merged),
             _arguments.optional_count("max_rows_per_segment", segment_rows, 1),
         )
@@ -156,4 +169,4 @@ def _numbers(parameters: Mapping[str, Any]) -> list[tuple[bytes, int]]:
 
 
 def _time(millis: int | None) -> datetime | None:
-    return None if millis is None else _EPOCH + timedelta(milliseconds=millis)
+    return None if millis is None else EPOCH + timedelta(milliseconds=millis)

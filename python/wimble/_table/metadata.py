@@ -40,6 +40,10 @@ class Metadata(Handle):
     def initial_storage_options(self) -> dict[str, str] | None:
         return self._storage_options and dict(self._storage_options)
 
+    def latest_storage_options(self) -> dict[str, str] | None:
+        """Nothing renews them, so they are the initial ones."""
+        return self.initial_storage_options
+
     def config(self) -> dict[str, str]:
         """Settings for the libraries that write to the table."""
         return self._table.config()
@@ -61,9 +65,7 @@ class Metadata(Handle):
         return self.config()
 
     def delete_config_keys(self, keys: Iterable[str]) -> None:
-        if isinstance(keys, str):
-            raise _arguments.wrong_type("keys", "a list of strings", keys)
-        self.update_config(dict.fromkeys(keys))
+        self.update_config(dict.fromkeys(key.decode() for key in _arguments.names("keys", keys)))
 
     def update_metadata(
         self, values: Mapping[str, str | None], *, replace: bool = False
@@ -81,10 +83,8 @@ class Metadata(Handle):
         self, field_updates: Mapping[str, Mapping[str, str | None]], *, replace: bool = False
     ) -> None:
         """Takes each field by its name or dotted path."""
-        if not isinstance(field_updates, Mapping):
-            raise _arguments.wrong_type("field_updates", "a dict of dicts", field_updates)
         fields, edits = self._table.fields(), {}
-        for path, values in field_updates.items():
+        for path, values in _arguments.mapping("field_updates", field_updates).items():
             if not (ids := fields.find(_arguments.text("a field's path", path))):
                 raise _InvalidOSError(f"the table has no field {path!r}")
             edits[ids[-1]] = _Edit(values, replace)
@@ -94,6 +94,7 @@ class Metadata(Handle):
         self.update_schema_metadata(new_metadata, replace=True)
 
     def replace_field_metadata(self, field_name: str, new_metadata: Mapping[str, str]) -> None:
+        _arguments.text("field_name", field_name)
         self.update_field_metadata({field_name: new_metadata}, replace=True)
 
     def base_paths(self) -> dict[int, DatasetBasePath]:
@@ -105,7 +106,8 @@ class Metadata(Handle):
         new_bases: Iterable[DatasetBasePath],
         transaction_properties: Mapping[str, str] | None = None,
     ) -> None:
-        self._commit(LanceOperation.UpdateBases(list(new_bases)), transaction_properties)
+        bases = _arguments.instances("new_bases", new_bases, DatasetBasePath)
+        self._commit(LanceOperation.UpdateBases(bases), transaction_properties)
 
     def _commit(
         self, operation: LanceOperation.BaseOperation, properties: Mapping[str, str] | None = None

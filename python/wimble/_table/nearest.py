@@ -9,7 +9,7 @@ from numbers import Real
 from typing import Any
 
 from wimble import _arguments, _native
-from wimble._table.handle import refuse
+from wimble._unsupported import refuse
 from wimble.errors import InvalidArgumentError, _ArgumentTypeError
 
 _DEFAULT_K = 10

@@ -5,18 +5,20 @@ from __future__ import annotations
 import uuid
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, Any, Self
 
 from wimble import _arguments, _native
+from wimble._table.handle import EPOCH
 from wimble._table.pieces import DataFile, FragmentMetadata, decode_fragments, encode_fragments
+from wimble._unsupported import Unsupported, refuse
+from wimble.bitmap import Bitmap
 from wimble.errors import InvalidArgumentError, UnsupportedError, _ArgumentTypeError
 from wimble.schema import LanceSchema
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MILLISECOND = timedelta(milliseconds=1)
 
 
@@ -30,8 +32,10 @@ class DatasetBasePath:
     id: int = 0
 
     def _parts(self) -> tuple[Any, ...]:
-        name = None if self.name is None else _arguments.text("name", self.name)
-        return _arguments.text("path", self.path), name, self.is_dataset_root, self.id or 0
+        name = _arguments.optional_text("name", self.name)
+        is_root = _arguments.flag("is_dataset_root", self.is_dataset_root)
+        id_ = _arguments.optional_count("id", self.id, bits=32) or 0
+        return _arguments.text("path", self.path), name, is_root, id_
 
 
 @dataclass
@@ -55,10 +59,14 @@ class Index:
     files: list[IndexFile] | None = None
     index_details: tuple[str, bytes] | None = None
     covering_fields: list[int] = field(default_factory=list)
+    # These two are not supported, and must stay empty.
+    clustering_id: int | None = field(default=None, repr=False)
+    metadata: dict[str, str] = field(default_factory=dict, repr=False)
 
     def _parts(self) -> tuple[Any, ...]:
+        refuse(clustering_id=self.clustering_id, metadata=self.metadata or None)
         type_url, details = self.index_details or ("", b"")
-        created = self.created_at and (self.created_at.astimezone() - _EPOCH) // _MILLISECOND
+        created = self.created_at and (self.created_at.astimezone() - EPOCH) // _MILLISECOND
         return (
             *(self.uuid.encode(), self.name.encode(), self.fields, self.dataset_version),
             None if self.fragment_ids is None else sorted(self.fragment_ids),
@@ -73,24 +81,14 @@ class Index:
         type_url, details, covering = rest
         return cls(
             *(id_.decode(), name.decode(errors="replace"), fields, version),
-            None if ids is None else set(ids),
+            None if ids is None else Bitmap(ids),
             index_version,
-            None if millis is None else _EPOCH + millis * _MILLISECOND,
+            None if millis is None else EPOCH + millis * _MILLISECOND,
             base,
             [IndexFile(path.decode(errors="replace"), size) for path, size in files] or None,
             (type_url.decode(errors="replace"), details) if type_url else None,
             covering,
         )
-
-
-def _listed(name: str, fragments: Iterable[FragmentMetadata]) -> list[FragmentMetadata]:
-    if not isinstance(fragments, Iterable):
-        raise _arguments.wrong_type(name, "a list of FragmentMetadata", fragments)
-    listed = list(fragments)
-    for fragment in listed:
-        if not isinstance(fragment, FragmentMetadata):
-            raise _arguments.wrong_type(f"each of {name}", "a FragmentMetadata", fragment)
-    return listed
 
 
 def _fields(schema: LanceSchema | pa.Schema) -> _native.Fields:
@@ -106,7 +104,7 @@ class LanceOperation:
         def __post_init__(self) -> None:
             for name, value in vars(self).items():
                 if name.endswith("fragments") and name != "num_fragments":
-                    setattr(self, name, _listed(name, value))
+                    setattr(self, name, _arguments.instances(name, value, FragmentMetadata))
 
         def _encode(self) -> _native.Operation:
             raise UnsupportedError(f"a {type(self).__name__} cannot be committed")
@@ -175,9 +173,15 @@ class LanceOperation:
         fields_for_preserving_frag_bitmap: list[int] = field(default_factory=list)
         update_mode: str = ""
         updated_fragment_offsets: dict[int, bytes] | None = None
-        inserted_rows_filter: bytes | None = field(default=None, kw_only=True, repr=False)
+        compacted_sstables: list[Any] = field(default_factory=list, repr=False)
+        mem_wal_dir_id: str | None = field(default=None, repr=False)
+        inserted_rows_filter: bytes | None = field(default=None, repr=False)
 
         def _encode(self) -> _native.Operation:
+            refuse(
+                compacted_sstables=self.compacted_sstables or None,
+                mem_wal_dir_id=self.mem_wal_dir_id,
+            )
             if self.update_mode not in ("", "rewrite_rows", "rewrite_columns"):
                 raise InvalidArgumentError(f"{self.update_mode!r} is not an update_mode")
             return _native.update_operation(
@@ -195,10 +199,17 @@ class LanceOperation:
         @classmethod
         def _of(cls, *parts: Any) -> Self:
             removed, updated, added, rewritten, changed, in_place, keys, rows = parts
-            fragments = decode_fragments(updated), decode_fragments(added)
             mode = "rewrite_columns" if in_place else "rewrite_rows"
-            details = rewritten, changed, mode, rows or None
-            return cls(removed, *fragments, *details, inserted_rows_filter=keys or None)
+            return cls(
+                removed,
+                decode_fragments(updated),
+                decode_fragments(added),
+                rewritten,
+                changed,
+                mode,
+                rows or None,
+                inserted_rows_filter=keys or None,
+            )
 
     @dataclass
     class Merge(BaseOperation):
@@ -298,8 +309,10 @@ class LanceOperation:
 
         groups: Iterable[LanceOperation.RewriteGroup]
         rewritten_indices: Iterable[LanceOperation.RewrittenIndex]
+        frag_reuse_index: Index | None = None
 
         def _encode(self) -> _native.Operation:
+            refuse(frag_reuse_index=self.frag_reuse_index)
             groups = [
                 (
                     encode_fragments("old_fragments", group.old_fragments),
@@ -340,8 +353,11 @@ class LanceOperation:
         """Each file takes over its fields in its fragment."""
 
         replacements: list[LanceOperation.DataReplacementGroup]
+        data_change: bool = True
 
         def _encode(self) -> _native.Operation:
+            if not self.data_change:
+                raise UnsupportedError("data_change=False is not supported")
             holders = [FragmentMetadata(x.fragment_id, [x.new_file], 0) for x in self.replacements]
             return _native.replacement_operation(encode_fragments("replacements", holders))
 
@@ -358,15 +374,12 @@ class LanceOperation:
         replace: bool = False
 
         def _parts(self) -> tuple[Any, ...]:
-            if not isinstance(self.updates, Mapping):
-                raise _arguments.wrong_type("values", "a dict", self.updates)
-            text = _arguments.text
             entries = [
                 (
-                    text("a key", key),
-                    None if value is None else text(f"the value of {key!r}", value),
+                    _arguments.text("a key", key),
+                    _arguments.optional_text(f"the value of {key!r}", value),
                 )
-                for key, value in self.updates.items()
+                for key, value in _arguments.mapping("values", self.updates).items()
             ]
             return entries, _arguments.flag("replace", self.replace)
 
@@ -392,6 +405,11 @@ class LanceOperation:
             fields = {id_: edit(*each) for id_, each in parts[1].items()}
             return cls(config, table, schema, fields or None)
 
+    DataOverlay = Unsupported()
+    DataOverlayFile = Unsupported()
+    DataOverlayGroup = Unsupported()
+    UpdateMemWalState = Unsupported()
+
 
 @dataclass
 class Transaction:
@@ -401,6 +419,7 @@ class Transaction:
     operation: LanceOperation.BaseOperation
     uuid: str = field(default_factory=lambda: str(uuid.uuid4()))
     transaction_properties: dict[str, str] | None = field(default_factory=dict)
+    tag: str | None = None  # Not supported.
 
 
 def to_native(operation: object) -> _native.Operation:
@@ -408,7 +427,7 @@ def to_native(operation: object) -> _native.Operation:
         raise _arguments.wrong_type("operation", "a LanceOperation or a Transaction", operation)
     try:
         return operation._encode()
-    except (AttributeError, TypeError) as error:
+    except (AttributeError, OverflowError, TypeError, ValueError) as error:
         if isinstance(error, InvalidArgumentError):
             raise
         name = type(operation).__name__
@@ -417,5 +436,8 @@ def to_native(operation: object) -> _native.Operation:
 
 def transaction_of(operation: _native.Operation, read_version: int) -> Transaction:
     name, parts = _native.split_operation(operation)
-    known = getattr(LanceOperation, name, None)
-    return Transaction(read_version, known._of(*parts) if known else LanceOperation.BaseOperation())
+    known: Any = getattr(LanceOperation, name, None)
+    is_known = isinstance(known, type)
+    return Transaction(
+        read_version, known._of(*parts) if is_known else LanceOperation.BaseOperation()
+    )

@@ -3,12 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from wimble import _arguments, _native
-from wimble.errors import InvalidArgumentError, UnsupportedError
+from wimble._table.handle import Handle, table_of
+from wimble._unsupported import refuse
+from wimble.errors import InvalidArgumentError, UnsupportedError, also
+
+
+@contextmanager
+def parsing(what: str) -> Iterator[None]:
+    """Turns whatever goes wrong in taking JSON apart into one error."""
+    try:
+        yield
+    except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+        raise InvalidArgumentError(f"not the JSON of {what}: {error!r}") from None
 
 
 def _hidden() -> Any:
@@ -22,13 +34,21 @@ class DataFile:
 
     path: str
     fields: list[int]
-    column_indices: list[int] = field(default_factory=list)
+    column_indices: list[int] | None = None
     file_major_version: int = 0
     file_minor_version: int = 0
     file_size_bytes: int | None = None
     base_id: int | None = None
     file_metadata_size_bytes: int | None = field(default=None, repr=False)
     _unknown: bytes = _hidden()
+
+    def __post_init__(self) -> None:
+        self.column_indices = self.column_indices or []
+
+    @staticmethod
+    def create(dataset: Handle, path: str, *, base_id: int | None = None) -> DataFile:
+        """Describes a file in the table's `data` folder, or in a base, by its columns' names."""
+        return fragment_of_file(dataset, path, base_id).files[0]
 
     def field_ids(self) -> list[int]:
         return self.fields
@@ -66,6 +86,10 @@ class DeletionFile:
         path = f"_deletions/{fragment_id}-{self.read_version}-{self.id}.{suffix}"
         return path if base_uri is None else f"{base_uri.rstrip('/')}/{path}"
 
+    @property
+    def stored_path(self) -> None:
+        """Explicit paths are not supported."""
+
     def asdict(self) -> dict[str, Any]:
         inline = None if self.inline is None else list(self.inline)
         return {**_public(self), "path": None, "inline": inline}
@@ -75,7 +99,8 @@ class DeletionFile:
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls._from_dict(json.loads(text))
+        with parsing("a deletion file"):
+            return cls._from_dict(json.loads(text))
 
     @classmethod
     def _from_dict(cls, values: dict[str, Any]) -> Self:
@@ -116,11 +141,13 @@ class _Sequence:
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> Self:
         inline, column = cls._KEYS
-        return cls(None if column in values else bytes(values[inline]))
+        with parsing(f"a {cls.__name__}"):
+            return cls(None if column in values else bytes(values[inline]))
 
     @classmethod
     def from_json(cls, text: str) -> Self:
-        return cls.from_dict(json.loads(text))
+        with parsing(f"a {cls.__name__}"):
+            return cls.from_dict(json.loads(text))
 
     @classmethod
     def _of(cls, parts: tuple[bytes, bool]) -> Self | None:
@@ -158,6 +185,10 @@ class FragmentMetadata:
     row_id_meta: RowIdMeta | None = None
     created_at_version_meta: RowDatasetVersionMeta | None = None
     last_updated_at_version_meta: RowDatasetVersionMeta | None = None
+    # These three are not supported, and must stay empty.
+    overlays: list[Any] = field(default_factory=list, repr=False)
+    clustering_id: int | None = field(default=None, repr=False)
+    metadata: dict[str, str] = field(default_factory=dict, repr=False)
     _unknown: bytes = _hidden()
 
     @property
@@ -182,10 +213,9 @@ class FragmentMetadata:
     @classmethod
     def from_json(cls, json_data: str | dict[str, Any]) -> Self:
         """Takes what `to_json` gave, or that as text."""
-        try:
+        with parsing("a fragment"):
             values = json.loads(json_data) if isinstance(json_data, str | bytes) else json_data
-            if values.get("overlays"):
-                raise UnsupportedError("overlay files are not supported")
+            _refuse_extras(values)
             files = [DataFile(**file) for file in values["files"]]
             fragment = cls(values["id"], files, values["physical_rows"])
             if values.get("deletion_file") is not None:
@@ -193,12 +223,11 @@ class FragmentMetadata:
             for name, kind in _SEQUENCES.items():
                 if values.get(name) is not None:
                     setattr(fragment, name, kind.from_dict(values[name]))
-        except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise InvalidArgumentError(f"not a fragment's JSON: {error!r}") from None
         return fragment
 
     def _encode(self) -> bytes:
         """The form that the native module takes."""
+        _refuse_extras(vars(self))
         try:
             files = [file._parts() for file in self.files]
             deletions = self.deletion_file and self.deletion_file._parts()
@@ -230,17 +259,26 @@ class FragmentMetadata:
         )
 
 
+def _refuse_extras(fragment: dict[str, Any]) -> None:
+    refuse(
+        overlays=fragment.get("overlays") or None,
+        clustering_id=fragment.get("clustering_id"),
+        metadata=fragment.get("metadata") or None,
+    )
+
+
+def fragment_of_file(dataset: Handle, path: str, base_id: int | None) -> FragmentMetadata:
+    table, name = table_of(dataset), _arguments.text("path", path)
+    base = _arguments.optional_count("base_id", base_id, bits=32)
+    with also(OSError):
+        return FragmentMetadata._decode(_native.fragment_of_file(table, name, base))
+
+
 def encode_fragments(name: str, fragments: Iterable[Any]) -> list[bytes]:
     """Takes each fragment's metadata, or the fragment itself."""
-    if not isinstance(fragments, Iterable):
-        raise _arguments.wrong_type(name, "a list of FragmentMetadata", fragments)
-    messages = []
-    for fragment in fragments:
-        metadata = getattr(fragment, "metadata", fragment)
-        if not isinstance(metadata, FragmentMetadata):
-            raise _arguments.wrong_type(f"each of {name}", "a FragmentMetadata", fragment)
-        messages.append(metadata._encode())
-    return messages
+    listed = _arguments.items(name, fragments, "FragmentMetadata")
+    described = [each.metadata if hasattr(each, "fragment_id") else each for each in listed]
+    return [each._encode() for each in _arguments.instances(name, described, FragmentMetadata)]
 
 
 def decode_fragments(messages: Iterable[bytes]) -> list[FragmentMetadata]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import random
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import pyarrow as pa
 import pyarrow.dataset as ds
@@ -13,16 +13,19 @@ import pyarrow.dataset as ds
 from wimble import _arguments, _native, _storage
 from wimble._arguments import Columns, Filter
 from wimble._dataset import ForeignDataset, SplitDataset, is_datafusion
-from wimble._table.handle import Handle, refuse
+from wimble._table.handle import Handle
 from wimble._table.rows import TableRows
 from wimble._table.scanner import (
-    ColumnOrdering,
     LanceScanner,
+    ScanOptions,
+    arguments_of,
     prepare,
     scan_options,
     split_scan_options,
 )
-from wimble.errors import InvalidArgumentError, UnsupportedError, _ArgumentTypeError, also
+from wimble._unsupported import refuse
+from wimble.bitmap import Bitmap
+from wimble.errors import InvalidArgumentError, also
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -30,15 +33,7 @@ if TYPE_CHECKING:
 
     from wimble.fragment import LanceFragment
 
-# The arguments of to_table and to_batches that may be given by position, after the first four.
-_LATER_POSITIONS = (
-    "nearest",
-    "batch_size",
-    "batch_size_bytes",
-    "batch_readahead",
-    "fragment_readahead",
-    "scan_in_order",
-)
+_NO_ROW = 2**64 - 1
 
 
 class Reading(Handle, ForeignDataset):
@@ -90,17 +85,7 @@ class Reading(Handle, ForeignDataset):
         fragments: Iterable[LanceFragment] | None = None,
         index_segments: object = None,
         full_text_query: object = None,
-        *,
-        prefilter: bool | None = None,
-        with_row_id: bool | None = None,
-        with_row_address: bool | None = None,
-        use_stats: bool | None = None,
-        blob_handling: str | None = None,
-        use_scalar_index: bool | None = None,
-        include_deleted_rows: bool | None = None,
-        strict_batch_size: bool | None = None,
-        order_by: Iterable[ColumnOrdering | str] | None = None,
-        **others: Any,
+        **options: Unpack[ScanOptions],
     ) -> LanceScanner:
         """Prepares a scan. Rows come in the table's order, unless `order_by` gives another.
 
@@ -122,19 +107,9 @@ class Reading(Handle, ForeignDataset):
 
         pylance's settings for read-ahead and buffers are accepted and unused.
         """
-        options = dict(locals())
-        del options["self"], options["others"]
-        return LanceScanner(self, options | others)
+        return LanceScanner(self, arguments_of(locals()))
 
-    def _prepare(
-        self, first: tuple[Any, ...], later: tuple[Any, ...], options: dict[str, Any]
-    ) -> _native.TableScanner:
-        options["columns"], options["filter"], options["limit"], options["offset"] = first
-        if later:
-            named = dict(zip(_LATER_POSITIONS, later, strict=False))
-            if len(named) < len(later) or not named.keys().isdisjoint(options):
-                raise _ArgumentTypeError("a scan was given too many positional arguments")
-            options |= named
+    def _prepare(self, options: Mapping[str, Any]) -> _native.TableScanner:
         return prepare(self._table, scan_options(self._default_scan_options, options))
 
     def to_table(
@@ -143,12 +118,16 @@ class Reading(Handle, ForeignDataset):
         filter: Filter | None = None,
         limit: int | None = None,
         offset: int | None = None,
-        *arguments: Any,
-        **options: Any,
+        nearest: Mapping[str, Any] | None = None,
+        batch_size: int | None = None,
+        batch_size_bytes: int | None = None,
+        batch_readahead: int | None = None,
+        fragment_readahead: int | None = None,
+        scan_in_order: bool | None = None,
+        **options: Unpack[ScanOptions],
     ) -> pa.Table:
         """Returns rows. The arguments are those of `scanner`."""
-        scanner = self._prepare((columns, filter, limit, offset), arguments, options)
-        return scanner.to_table(None, False)
+        return self._prepare(arguments_of(locals())).to_table(None, False)
 
     def to_batches(
         self,
@@ -156,28 +135,47 @@ class Reading(Handle, ForeignDataset):
         filter: Filter | None = None,
         limit: int | None = None,
         offset: int | None = None,
-        *arguments: Any,
-        **options: Any,
+        nearest: Mapping[str, Any] | None = None,
+        batch_size: int | None = None,
+        batch_size_bytes: int | None = None,
+        batch_readahead: int | None = None,
+        fragment_readahead: int | None = None,
+        scan_in_order: bool | None = None,
+        **options: Unpack[ScanOptions],
     ) -> Iterator[pa.RecordBatch]:
         """Streams rows. The arguments are those of `scanner`."""
-        scanner = self._prepare((columns, filter, limit, offset), arguments, options)
-        return scanner.to_batches(None, False)
+        return self._prepare(arguments_of(locals())).to_batches(None, False)
 
-    def to_pandas(self, *arguments: Any, blob_mode: str = "lazy", **options: Any) -> pd.DataFrame:
+    def to_pandas(
+        self,
+        columns: Columns | None = None,
+        filter: Filter | None = None,
+        limit: int | None = None,
+        offset: int | None = None,
+        nearest: Mapping[str, Any] | None = None,
+        batch_size: int | None = None,
+        batch_readahead: int | None = None,
+        fragment_readahead: int | None = None,
+        scan_in_order: bool | None = None,
+        *,
+        blob_mode: str = "lazy",
+        **options: Any,
+    ) -> pd.DataFrame:
         """Returns rows as a frame. Keywords that `scanner` lacks go to pyarrow's `to_pandas`."""
-        own, others = split_scan_options(options)
-        return self.scanner(*arguments, **own).to_pandas(blob_mode=blob_mode, **others)
+        own, others = split_scan_options(arguments_of(locals()))
+        return LanceScanner(self, own).to_pandas(**others)
 
     def to_polars(self) -> pl.LazyFrame:
         """Returns a Polars lazy frame, which pushes columns, filters and limits down."""
         return self._rows.to_polars()
 
     def __arrow_c_stream__(self, requested_schema: object = None) -> object:
-        return self._prepare((None,) * 4, (), {}).to_stream()
+        return self._prepare({}).to_stream()
 
     def head(self, num_rows: int, **options: Any) -> pa.Table:
         """Returns the first rows. The options are those of `scanner`."""
-        return self.to_table(**options | {"limit": _arguments.count("num_rows", num_rows)})
+        options["limit"] = _arguments.count("num_rows", num_rows)
+        return self.to_table(**options)
 
     def slice(self, start: int, end: int, columns: Columns | None = None) -> pa.Table:
         """Returns the rows from position `start` up to `end`, or to the table's end."""
@@ -199,7 +197,10 @@ class Reading(Handle, ForeignDataset):
         *,
         io_parallelism: int | None = None,
     ) -> pa.Table:
-        """Returns rows by position, in the order given. Positions may repeat."""
+        """Returns rows by position, in the order given. Positions may repeat.
+
+        Unlike a scan, it returns a field that is named by its path within its struct.
+        """
         return self._rows.take(indices, columns)
 
     def _take_rows(
@@ -212,6 +213,19 @@ class Reading(Handle, ForeignDataset):
         """Returns rows by `_rowid`, in the order given, leaving out those that are not live."""
         refuse(ignore_deletions=ignore_deletions)
         return self._rows.take_ids(row_ids, columns)
+
+    def get_row_addresses(self, row_ids: Iterable[int | None] | pa.Array) -> pa.UInt64Array:
+        """Where each row now is. With stable row IDs, one that is not live gives null."""
+        is_arrow = isinstance(row_ids, pa.Array | pa.ChunkedArray)
+        listed = _arguments.items(
+            "row_ids", cast("Any", row_ids).to_pylist() if is_arrow else row_ids, "integers"
+        )
+        found = [_arguments.optional_count("each of row_ids", id_) for id_ in listed]
+        if self._table.has_stable_row_ids():
+            ids = [_NO_ROW if id_ is None else id_ for id_ in found]
+            addresses = _native.addresses_of_ids(self._table, ids)
+            found = [None if address == _NO_ROW else address for address in addresses]
+        return pa.array(found, pa.uint64())
 
     def sample(
         self,
@@ -247,6 +261,9 @@ class Reading(Handle, ForeignDataset):
 
     _get_fragments = get_fragments
 
+    def fragment_ids(self) -> Bitmap:
+        return Bitmap(_native.fragment_ids(self._table))
+
     def get_fragment(self, fragment_id: int) -> LanceFragment | None:
         """Returns the fragment with this ID, or None."""
         from wimble.fragment import LanceFragment
@@ -260,6 +277,3 @@ class Reading(Handle, ForeignDataset):
     def filter(self, expression: Filter) -> ds.Dataset:
         """Returns a pyarrow dataset of the rows that pass."""
         return SplitDataset(self._rows).filter(expression)
-
-    def sql(self, sql: str) -> None:
-        raise UnsupportedError("sql is not supported; DuckDB and DataFusion can query the table")

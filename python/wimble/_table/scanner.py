@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NoReturn, Self
+from typing import TYPE_CHECKING, Any, NoReturn, Self, TypedDict
 
 import pyarrow as pa
 
 from wimble import _arguments, _native
-from wimble._dataset import SCAN_HINTS
-from wimble._table.handle import Handle, refuse
+from wimble._dataset import SCAN_HINTS, take_from
+from wimble._table.handle import Handle, table_of
 from wimble._table.nearest import nearest_of
 from wimble._table.pieces import encode_fragments
+from wimble._unsupported import NO_TEXT_SEARCH, Unsupported, refuse
 from wimble.errors import (
     InvalidArgumentError,
     UnsupportedError,
@@ -68,6 +70,33 @@ class ColumnOrdering:
     nulls_first: bool = False
 
 
+class ScanOptions(TypedDict, total=False):
+    """The options that go only by keyword. See `LanceDataset.scanner`."""
+
+    blob_handling: str | None
+    disable_scoring_autoprojection: bool | None
+    ignored_scalar_indices: Iterable[str] | None
+    include_deleted_rows: bool | None
+    io_buffer_size: int | None
+    late_materialization: bool | Iterable[str] | None
+    order_by: Iterable[ColumnOrdering | str] | None
+    prefilter: bool | None
+    strict_batch_size: bool | None
+    use_scalar_index: bool | None
+    use_stats: bool | None
+    with_row_address: bool | None
+    with_row_id: bool | None
+
+
+def arguments_of(method_locals: Mapping[str, Any]) -> dict[str, Any]:
+    """All that a method with `**options` was given, from its `locals()` on entry."""
+    arguments = {**method_locals, **method_locals["options"]}
+    del arguments["self"]
+    if arguments["options"] is method_locals["options"]:
+        del arguments["options"]
+    return arguments
+
+
 def scan_options(defaults: Mapping[str, Any] | None, given: Mapping[str, Any]) -> dict[str, Any]:
     """Checks the options' names, and leaves out those that are None."""
     options = {name: value for name, value in given.items() if value is not None}
@@ -75,7 +104,7 @@ def scan_options(defaults: Mapping[str, Any] | None, given: Mapping[str, Any]) -
         options = scan_options(None, defaults) | options
     if not given.keys() <= _SUPPORTED:
         if unknown := given.keys() - _SUPPORTED - _UNSUPPORTED:
-            raise _ArgumentTypeError(f"a scan has no argument {min(unknown)!r}")
+            raise _ArgumentTypeError(f"a scan has no argument {min(map(str, unknown))!r}")
         refuse(**{name: given[name] for name in given.keys() & _UNSUPPORTED})
     return options
 
@@ -114,35 +143,30 @@ def table_options(options: Mapping[str, Any]) -> _native.TableOptions:
     if flag("include_deleted_rows") and not flag("with_row_id"):
         raise InvalidArgumentError("include_deleted_rows needs with_row_id, which marks them")
     blobs = options.get("blob_handling", "blobs_descriptions")
-    if blobs not in _BLOB_HANDLINGS:
-        raise InvalidArgumentError(f"blob_handling must be one of {_BLOB_HANDLINGS}, not {blobs!r}")
+    ignored = _arguments.names("ignored_scalar_indices", options.get("ignored_scalar_indices", ()))
     return _native.TableOptions.make(
         _fragment_messages(options["fragments"]) if "fragments" in options else None,
         _orderings(options.get("order_by", ())),
         flag("with_row_id"),
         flag("with_row_address"),
         flag("include_deleted_rows"),
-        flag("use_scalar_index", True) and not options.get("ignored_scalar_indices"),
+        flag("use_scalar_index", True) and not ignored,
         flag("strict_batch_size"),
-        blobs == "all_binary",
+        _arguments.choice("blob_handling", blobs, _BLOB_HANDLINGS) == "all_binary",
         nearest_of(options) if "nearest" in options else None,
     )
 
 
 def _fragment_messages(fragments: Any) -> list[bytes]:
-    if not isinstance(fragments, Iterable):
-        raise _arguments.wrong_type("fragments", "a list of fragments", fragments)
     return [
         getattr(fragment, "_message", None) or encode_fragments("fragments", [fragment])[0]
-        for fragment in fragments
+        for fragment in _arguments.items("fragments", fragments, "fragments")
     ]
 
 
 def _orderings(order_by: Any) -> list[tuple[bytes, bool, bool]]:
-    if isinstance(order_by, str | bytes) or not isinstance(order_by, Iterable):
-        raise _arguments.wrong_type("order_by", "a list of names or of ColumnOrdering", order_by)
     keys = []
-    for item in order_by:
+    for item in _arguments.items("order_by", order_by, "names or of ColumnOrdering"):
         key = ColumnOrdering(item) if isinstance(item, str) else item
         if not isinstance(key, ColumnOrdering):
             raise _arguments.wrong_type("each of order_by", "a name or a ColumnOrdering", key)
@@ -199,15 +223,14 @@ class LanceScanner:
 
     def to_pandas(self, *, blob_mode: str = "lazy", **kwargs: Any) -> pd.DataFrame:
         """Blobs come as files ("lazy"), "bytes" or "descriptions". pyarrow takes the rest."""
-        if blob_mode not in _BLOB_MODES:
-            raise InvalidArgumentError(f"blob_mode must be one of {_BLOB_MODES}, not {blob_mode!r}")
+        _arguments.choice("blob_mode", blob_mode, _BLOB_MODES)
         blobs = [field.name for field in self.projected_schema if _is_descriptor(field)]
         if not blobs or blob_mode == "descriptions":
-            return self.to_table().to_pandas(**kwargs)
+            return _to_frame(self.to_table(), kwargs)
         if blob_mode == "bytes":
-            return self._with(blob_handling="all_binary").to_table(None, False).to_pandas(**kwargs)
+            return _to_frame(self._with(blob_handling="all_binary").to_table(None, False), kwargs)
         rows = self._with(with_row_address=True).to_table(None, False)
-        frame = rows.select(self.projected_schema.names).to_pandas(**kwargs)
+        frame = _to_frame(rows.select(self.projected_schema.names), kwargs)
         columns, addresses = self._options.get("columns"), rows["_rowaddr"].to_pylist()
         dataset: Any = self._dataset
         for name in blobs:
@@ -230,7 +253,7 @@ class LanceScanner:
                 ("filter", "limit", "offset", "order_by", "nearest")
             ):
                 return self._native.take(_arguments.indices(indices))
-            return self.to_table().take(indices)
+            return take_from(self.to_table(), indices)
         except IndexError as error:
             raise _RowIndexOSError(str(error)) from None
 
@@ -245,19 +268,38 @@ class LanceScanner:
     def __reduce__(self) -> NoReturn:
         raise UnsupportedError("a scanner cannot be pickled; pickle its table instead")
 
+    from_batches = Unsupported()
+    from_dataset = Unsupported()
+    from_fragment = Unsupported()
+
+
+def _to_frame(rows: pa.Table, options: Mapping[str, Any]) -> pd.DataFrame:
+    try:
+        return rows.to_pandas(**options)
+    except TypeError as error:
+        if not options:
+            raise
+        raise _ArgumentTypeError(f"pyarrow refuses {', '.join(options)}: {error}") from error
+
 
 def _is_descriptor(field: pa.Field) -> bool:
     return pa.types.is_struct(field.type) and b"lance-encoding:blob" in (field.metadata or {})
 
 
-def _setter(option: str, default: object = None) -> Callable[..., ScannerBuilder]:
-    def set_option(self: ScannerBuilder, value: object = default, **named: object) -> Any:
-        """The one argument goes by whatever name."""
-        if len(named) > 1:
-            raise _ArgumentTypeError(f"{option} takes one argument")
-        self._options[option] = next(iter(named.values()), value)
-        return self
+def _setter(
+    option: str, parameter: str | None = None, default: object = inspect.Parameter.empty
+) -> Callable[..., ScannerBuilder]:
+    """A method whose one parameter has the option's name, unless `parameter` gives another."""
+    kind = inspect.Parameter.POSITIONAL_OR_KEYWORD
+    own = inspect.Parameter(parameter or option, kind, default=default)
+    signature = inspect.Signature([inspect.Parameter("self", kind), own])
 
+    def set_option(*arguments: Any, **keywords: object) -> Any:
+        given = signature.bind(*arguments, **keywords).arguments
+        given["self"]._options[option] = given.get(own.name, default)
+        return given["self"]
+
+    set_option.__signature__ = signature  # type: ignore[attr-defined]
     return set_option
 
 
@@ -265,36 +307,41 @@ class ScannerBuilder:
     """Gathers the arguments of `LanceDataset.scanner` one call at a time."""
 
     def __init__(self, ds: Handle) -> None:
+        table_of(ds)
         self.ds = ds
         self._options: dict[str, Any] = {}
 
-    batch_readahead = _setter("batch_readahead")
+    batch_readahead = _setter("batch_readahead", "nbatches", None)
     batch_size = _setter("batch_size")
     batch_size_bytes = _setter("batch_size_bytes")
     blob_handling = _setter("blob_handling")
-    columns = _setter("columns")
-    disable_scoring_autoprojection = _setter("disable_scoring_autoprojection", True)
-    fast_search = _setter("fast_search")
+    columns = _setter("columns", "cols", None)
+    disable_scoring_autoprojection = _setter("disable_scoring_autoprojection", "disable", True)
+    fast_search = _setter("fast_search", "flag")
     filter = _setter("filter")
-    fragment_readahead = _setter("fragment_readahead")
-    full_text_search = _setter("full_text_query")
-    ignored_scalar_indices = _setter("ignored_scalar_indices")
-    include_deleted_rows = _setter("include_deleted_rows")
+    fragment_readahead = _setter("fragment_readahead", "nfragments", None)
+    ignored_scalar_indices = _setter("ignored_scalar_indices", "index_names")
+    include_deleted_rows = _setter("include_deleted_rows", "flag")
     io_buffer_size = _setter("io_buffer_size")
     late_materialization = _setter("late_materialization")
-    limit = _setter("limit")
-    offset = _setter("offset")
-    order_by = _setter("order_by")
+    limit = _setter("limit", "n", None)
+    offset = _setter("offset", "n", None)
+    order_by = _setter("order_by", "orderings")
     prefilter = _setter("prefilter")
-    scan_in_order = _setter("scan_in_order", True)
-    scan_stats_callback = _setter("scan_stats_callback")
-    strict_batch_size = _setter("strict_batch_size", False)
-    use_scalar_index = _setter("use_scalar_index", True)
-    use_stats = _setter("use_stats", True)
+    scan_in_order = _setter("scan_in_order", default=True)
+    scan_stats_callback = _setter("scan_stats_callback", "callback")
+    strict_batch_size = _setter("strict_batch_size", default=False)
+    use_scalar_index = _setter("use_scalar_index", default=True)
+    use_stats = _setter("use_stats", default=True)
     with_fragments = _setter("fragments")
     with_index_segments = _setter("index_segments")
-    with_row_address = _setter("with_row_address", True)
-    with_row_id = _setter("with_row_id", True)
+    with_row_address = _setter("with_row_address", default=True)
+    with_row_id = _setter("with_row_id", default=True)
+
+    full_text_search = Unsupported(advice=NO_TEXT_SEARCH)
+    minhash_search = Unsupported()
+    row_addr_prefilter = Unsupported()
+    substrait_aggregate = Unsupported()
 
     def nearest(
         self, column: str, q: Any, k: int | None = None, metric: str | None = None, **others: Any
@@ -303,7 +350,7 @@ class ScannerBuilder:
         return self
 
     def apply_defaults(self, default_opts: Mapping[str, Any]) -> Self:
-        self._options.update(default_opts)
+        self._options.update(_arguments.mapping("default_opts", default_opts))
         return self
 
     def to_scanner(self) -> LanceScanner:

@@ -8,6 +8,7 @@ from typing import Any, TypedDict
 from wimble import _arguments, _native
 from wimble._table.handle import Handle
 from wimble._table.indexes import Indexes
+from wimble._unsupported import Unsupported
 
 
 class DatasetStats(TypedDict):
@@ -49,6 +50,9 @@ class LanceStats:
         """The bytes that each field takes in this version's data files."""
         fields = _native.measure_fields(self._dataset._table)
         return DataStatistics([FieldStatistics(id_, size) for id_, _, size in fields])
+
+    column_layout_stats = Unsupported()
+    zone_statistics = Unsupported()
 
 
 def inspect(dataset: Handle) -> dict[str, Any]:

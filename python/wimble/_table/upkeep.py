@@ -9,8 +9,9 @@ from datetime import timedelta
 from typing import Any
 
 from wimble import _arguments, _native, _storage
-from wimble._table.handle import Handle, line_at, nanoseconds, refuse
+from wimble._table.handle import Handle, line_at, nanoseconds
 from wimble._table.stats import LanceStats, inspect
+from wimble._unsupported import Unsupported, refuse
 from wimble.errors import NotFoundError, also
 from wimble.optimize import DatasetOptimizer
 
@@ -149,6 +150,9 @@ class Upkeep(Handle):
             if not ignore_not_found:
                 raise
 
+    expire_versions = Unsupported(advice="use cleanup_old_versions")
+    explain_expire_versions = Unsupported(advice="use cleanup_old_versions")
+
     def _clean_up(
         self,
         older_than: timedelta | None,
@@ -163,19 +167,17 @@ class Upkeep(Handle):
         include_files: bool = False,
         max_files: int = 0,
     ) -> CleanupExplanation:
-        if not isinstance(versions, Iterable | None):
-            raise _arguments.wrong_type("versions", "a list of numbers", versions)
         with also(OSError):
             newest, files, failed, branches = _native.clean_up(
                 self._table.line(),
                 None if older_than is None else nanoseconds("older_than", older_than) // 1000,
                 _arguments.optional_count("retain_versions", retain_versions),
-                None if versions is None else [_arguments.count("a version", v) for v in versions],
+                None if versions is None else _arguments.counts("versions", versions),
                 _arguments.flag("delete_unverified", delete_unverified),
                 _arguments.flag("error_if_tagged_old_versions", fail_if_tagged),
                 dry_run,
                 _arguments.optional_count("delete_rate_limit", rate),
-                progress,
+                _arguments.callback("progress", progress),
             )
         counts = Counter(kind for _, kind, _, _ in files)
         stats = CleanupStats(

@@ -8,10 +8,11 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Self, TypedDict
 
 from wimble import _arguments, _native
-from wimble._table.handle import Handle, nanoseconds
+from wimble._table.handle import Handle, nanoseconds, table_of
 from wimble._table.operations import Transaction, transaction_of
 from wimble._table.writing import open_rows
-from wimble.errors import InvalidArgumentError, UnsupportedError, also
+from wimble._unsupported import Unsupported
+from wimble.errors import UnsupportedError, also
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -39,6 +40,7 @@ class MergeInsertBuilder:
         if not isinstance(on, Iterable | None):
             raise _arguments.wrong_type("on", "a name or a list of names", on)
         names = [on] if isinstance(on, str) else [] if on is None else on
+        table_of(dataset)
         self._dataset = dataset
         self._retries = 10
         self._timeout_nanos = nanoseconds("timeout", timedelta(seconds=30))
@@ -56,7 +58,7 @@ class MergeInsertBuilder:
 
     def when_matched_update_all(self, condition: str | None = None) -> Self:
         """Replaces matched rows, or those that also meet SQL on `source.x` and `target.x`."""
-        update_if = None if condition is None else _arguments.text("condition", condition)
+        update_if = _arguments.optional_text("condition", condition)
         return self._set(when_matched=_native.WhenMatched.UPDATE, update_if=update_if)
 
     def when_matched_delete(self) -> Self:
@@ -73,7 +75,7 @@ class MergeInsertBuilder:
 
     def when_not_matched_by_source_delete(self, expr: str | None = None) -> Self:
         """Deletes the table's rows that nothing matches, or those that also pass a SQL filter."""
-        delete_if = None if expr is None else _arguments.text("expr", expr)
+        delete_if = _arguments.optional_text("expr", expr)
         return self._set(delete_unmatched=True, delete_if=delete_if)
 
     def use_index(self, use_index: bool) -> Self:
@@ -88,8 +90,7 @@ class MergeInsertBuilder:
         """Wimble always writes whole rows."""
         if mode == "rewrite_columns":
             raise UnsupportedError("an upsert rewrites whole rows, and cannot rewrite_columns")
-        if mode not in ("auto", "rewrite_rows"):
-            raise InvalidArgumentError(f"mode must be 'auto' or 'rewrite_rows', not {mode!r}")
+        _arguments.choice("mode", mode, ("auto", "rewrite_rows"))
         return self
 
     def conflict_retries(self, max_retries: int) -> Self:
@@ -136,6 +137,11 @@ class MergeInsertBuilder:
         facts = [f"elapsed={time.perf_counter() - started:.3f}s"]
         facts += [f"{name}={count}" for name, count in counts.items()]
         return self.explain_plan(source.schema).replace("\n", f", {', '.join(facts)}\n", 1)
+
+    analyze_plan_report = Unsupported()
+    mark_sstables_as_compacted = Unsupported()
+    target_all_bases = Unsupported()
+    target_bases = Unsupported()
 
     def _prepare(
         self, data_obj: Any, schema: pa.Schema | None, keep_files: bool

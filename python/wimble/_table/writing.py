@@ -8,17 +8,13 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict
 
 from wimble import _arguments, _native, _storage
-from wimble._table.handle import (
-    Handle,
-    commit_properties,
-    line_at,
-    nanoseconds,
-    refuse,
-    string_pairs,
-)
+from wimble._table.handle import Handle, commit_properties, line_at, nanoseconds, string_pairs
+from wimble._table.operations import DatasetBasePath, LanceOperation, Transaction
 from wimble._table.pieces import FragmentMetadata, decode_fragments
+from wimble._unsupported import refuse
 from wimble.errors import InvalidArgumentError, also
 from wimble.optimize import AutoCleanupConfig, auto_cleanup_settings
+from wimble.schema import LanceSchema
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -106,8 +102,6 @@ def write_dataset(
         namespace_client=namespace_client,
         table_id=table_id,
     )
-    if uri is None:
-        raise InvalidArgumentError("uri must be given")
     properties = commit_properties(commit_message, transaction_properties)
     table = open_target(
         uri, storage_options, durable, enable_stable_row_ids, enable_v2_manifest_paths
@@ -123,7 +117,13 @@ def write_dataset(
         blob_pack_file_size_threshold,
     )
     if initial_bases is not None:
-        request.set_bases([_base(base) for base in initial_bases])
+        bases = _arguments.instances("initial_bases", initial_bases, DatasetBasePath)
+        request.set_bases(
+            [
+                (id_, name, is_root, path)
+                for path, name, is_root, id_ in map(DatasetBasePath._parts, bases)
+            ]
+        )
     if auto_cleanup_options is not None:
         request.set_config(string_pairs("config", auto_cleanup_settings(auto_cleanup_options)))
     rows = open_rows(data_obj, schema)
@@ -188,9 +188,6 @@ def write_fragments(
     fragments = decode_fragments(messages)
     if not return_transaction:
         return fragments
-    from wimble.dataset import LanceOperation, Transaction
-    from wimble.schema import LanceSchema
-
     if fields is None:
         return Transaction(table.version(), LanceOperation.Append(fragments))
     return Transaction(table.version(), LanceOperation.Overwrite(LanceSchema(fields), fragments))
@@ -248,20 +245,20 @@ def open_rows(data: Any, schema: Any = None) -> tuple[pa.Schema, Iterator[pa.Rec
         from wimble._table.blobs import read_with_payloads
 
         data = read_with_payloads(data)
+    elif _arguments.is_a(data, "polars", "DataFrame"):
+        data = data.to_arrow()  # With large strings, so that pylance can append the same frames.
     return _data.to_batches(data, _arguments.schema(schema))
 
 
 def named_expressions(name: str, values: object) -> list[tuple[bytes, _native.Expression]]:
-    if not isinstance(values, Mapping):
-        raise _arguments.wrong_type(name, "a dict of SQL expressions", values)
     return [
         (_arguments.text("a column name", key), _arguments.expression(f"{name}[{key!r}]", value))
-        for key, value in values.items()
+        for key, value in _arguments.mapping(name, values).items()
     ]
 
 
 def open_target(
-    uri: Destination,
+    uri: Destination | None,
     storage_options: _storage.StorageOptions | None,
     durable: bool | None,
     stable_row_ids: bool = False,
@@ -281,7 +278,7 @@ def file_version(version: str | None, legacy: bool | None) -> bytes | None:
         message = "use_legacy_format is deprecated; use data_storage_version"
         warnings.warn(message, DeprecationWarning, stacklevel=3)
         version = "legacy" if legacy else "stable"
-    return None if version is None else _arguments.text("data_storage_version", version)
+    return _arguments.optional_text("data_storage_version", version)
 
 
 def make_request(
@@ -294,12 +291,11 @@ def make_request(
     progress: FragmentWriteProgress | None,
     fragment_id: int = 0,
 ) -> _native.WriteRequest:
-    if not isinstance(mode, str) or mode.lower() not in _MODES:
-        raise InvalidArgumentError(f"mode must be 'create', 'append' or 'overwrite', not {mode!r}")
+    mode = _arguments.choice("mode", mode.lower() if isinstance(mode, str) else mode, _MODES)
     request = _native.WriteRequest.make(
         table,
-        _MODES.index(mode.lower()),
-        None if data_format is None else _arguments.text("data_format", data_format),
+        _MODES.index(mode),
+        _arguments.optional_text("data_format", data_format),
         version,
         min(_arguments.count("max_rows_per_file", max_rows), 2**32 - 1),
         _arguments.count("max_bytes_per_file", max_bytes),
@@ -332,19 +328,9 @@ def _retry(retries: int, timeout: timedelta) -> tuple[int, int]:
 def _set_blobs(
     request: _native.WriteRequest, mode: str, anywhere: bool, pack_bytes: int | None
 ) -> None:
-    if mode not in ("reference", "ingest"):
-        raise InvalidArgumentError(
-            f"external_blob_mode must be 'reference' or 'ingest', not {mode!r}"
-        )
+    _arguments.choice("external_blob_mode", mode, ("reference", "ingest"))
     if _arguments.flag("allow_external_blob_outside_bases", anywhere) and mode == "ingest":
         with also(OSError):
             raise InvalidArgumentError("allow_external_blob_outside_bases is only for references")
     pack_bytes = _arguments.optional_count("blob_pack_file_size_threshold", pack_bytes, 1)
     request.set_blobs(2 if mode == "ingest" else int(anywhere), pack_bytes)
-
-
-def _base(base: Any) -> tuple[int, bytes | None, bool, bytes]:
-    if not hasattr(base, "is_dataset_root"):
-        raise _arguments.wrong_type("each of initial_bases", "a DatasetBasePath", base)
-    name = None if base.name is None else _arguments.text("a base's name", base.name)
-    return base.id or 0, name, base.is_dataset_root, _arguments.text("a base's path", base.path)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from rich import box
@@ -154,7 +154,7 @@ def show_inspection(path: str, report: dict[str, Any]) -> None:
         console.print(f"The first {_FRAGMENTS_SHOWN} fragments. --json lists them all.")
 
 
-def _totals(entry: dict[str, Any]) -> dict[str, Any]:
+def _totals(entry: Mapping[str, Any]) -> dict[str, Any]:
     return {
         "version": entry["version"],
         "time": entry["timestamp"].astimezone().isoformat(),

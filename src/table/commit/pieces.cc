@@ -275,6 +275,34 @@ void CheckRewrite(const Table& base, const op::Rewrite& rewrite, const PieceChec
 
 }  // namespace
 
+FragmentEntry DescribeDataFile(const Table& table, std::string path, std::optional<uint32_t> base) {
+  DataFileEntry entry{
+      .path = std::move(path), .major = kVortexMajor, .minor = kVortexMinor, .base = base};
+  const Location location = table.LocateData(entry);
+  const std::shared_ptr<InputFile> input = location.store->Open(location.path);
+  entry.size_bytes = input->size();
+  if (OpenFile(table.context(), input)->format() == FileFormat::kLance) {
+    const auto container =
+        lance::Container::Open(table.context(), input, ReadEnds(*input, table.memory()), true);
+    entry.major = 2;
+    entry.minor = static_cast<uint32_t>(container->version());
+  }
+  std::map<std::string, const SchemaField*> by_path;
+  for (const auto& [id, named] : NameFields(table.fields())) by_path[named.path] = named.field;
+  const FileContents contents = ReadContents(table, entry);
+  for (const auto& [id, own] : NameFields(contents.fields)) {
+    if (!own.field->column) continue;
+    const auto wanted = by_path.find(own.path);
+    if (wanted == by_path.end() || !HoldsSameValues(*own.field, *wanted->second)) {
+      throw InvalidArgumentError("{}: the table has no column '{}' of type {}", entry.path,
+                                 own.path, ToString(*own.field->arrow.type));
+    }
+    entry.fields.push_back(wanted->second->id);
+    entry.columns.push_back(static_cast<int32_t>(*own.field->column));
+  }
+  return {.files = {std::move(entry)}, .physical_rows = contents.row_count};
+}
+
 void CheckPieces(const Table& base, const Operation& operation, const StopToken& stop) {
   if (const auto* overwrite = std::get_if<op::Overwrite>(&operation)) {
     return PieceChecker(base, overwrite->fields, false, stop).CheckNew(overwrite->fragments);

@@ -1,0 +1,1 @@
+"""The place of pylance's PyTorch loaders."""
