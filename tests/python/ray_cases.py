@@ -10,7 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pytest
 
+import manual
 import wimble
+from support import ROOT
 
 if [name for _, name in socket.if_nameindex()] != ["lo"]:
     pytest.skip("Ray starts only where there is no network", allow_module_level=True)
@@ -122,3 +124,8 @@ def test_a_failed_write_changes_nothing(tmp_path):
     with pytest.raises(Exception, match="'id'"):
         wimble.ray.write_table(blocks, path, mode="overwrite")
     assert wimble.dataset(path).version == 1
+
+
+def test_the_manual_example(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    manual.run(manual.examples(ROOT / "docs" / "ray.md"))

@@ -12,9 +12,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import manual
 import wimble
 from faulty_proxy import s3_error
 from s3_server import SECRET
+from support import ROOT
 from wimble.cli import run
 
 
@@ -158,3 +160,9 @@ def test_a_table_on_a_web_server(tmp_path):
         with pytest.raises(wimble.UnsupportedError, match="read-only"):
             table.insert(rows(2))
         web.shutdown()
+
+
+def test_the_manual_example(options, monkeypatch):
+    for name, value in options.items():
+        monkeypatch.setenv("AWS_" + name.removeprefix("aws_").upper(), value)
+    manual.run(manual.examples(ROOT / "docs" / "object-stores.md"))
