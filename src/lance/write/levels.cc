@@ -12,7 +12,7 @@ struct Step {
   const Array* array;
   bool is_list = false;
   uint64_t fan_out = 1;    // Of a fixed-size list of structs, which is never within a list.
-  bool has_nulls = false;  // These two leave out what lies beneath a null.
+  bool has_nulls = false;  // Its own, or those of a struct that it is a field of.
   bool has_empties = false;
 
   uint16_t code_count() const { return (has_nulls ? 1 : 0) + (has_empties ? 1 : 0); }
@@ -46,7 +46,7 @@ class LevelBuilder {
   void Descend(const Step& step) {
     codes_below_ -= step.code_count();
     if (step.is_list) return OpenLists(step);
-    if (step.has_nulls) MarkNulls(*step.array);
+    if (step.has_nulls && step.array->CountNulls() != 0) MarkNulls(*step.array);
     if (step.fan_out != 1) Multiply(step.fan_out);
   }
 
@@ -129,9 +129,13 @@ class Shredder {
   // `hidden` of the rows lie beneath a null.
   void Walk(const SchemaField& field, const Array& rows, uint64_t hidden) {
     const uint64_t absent = std::max(hidden, rows.CountNulls());
+    // When pylance picks a field out of a struct, it sees the struct's nulls only if the field's
+    // own layer is nullable too.
+    const bool inherits_nulls = !path_.empty() && path_.back().has_nulls &&
+                                path_.back().array->type->id == TypeId::kStruct;
     Step step{.array = &rows,
               .is_list = rows.type->shape() == Shape::kList,
-              .has_nulls = absent > hidden};
+              .has_nulls = absent > hidden || inherits_nulls};
     // pylance gives slots to the levels above a list that has none of its own.
     const bool needs_code =
         !step.has_nulls && std::any_of(path_.begin(), path_.end(), std::mem_fn(&Step::code_count));
