@@ -63,7 +63,7 @@ def main(build: str, *paths: str) -> int:
             continue
         unit = Path(build, "tidy", "_".join(folder.relative_to(ROOT).parts) + ".cc")
         unit.write_text("".join(f'#include "{source}"\n' for source in own))
-        units[unit] = sources[own[0]]
+        units[unit] = max((sources[source] for source in own), key=len)  # One may define more.
     with ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1)) as pool:
         failed = list(pool.map(check, units, units.values())).count(False)
     print(f"clang-tidy: {len(sources)} files in {len(units)} units, {failed} with findings")

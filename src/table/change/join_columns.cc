@@ -15,7 +15,7 @@ namespace {
 
 // Columns that are joined from many batches may outgrow 32-bit offsets.
 TypePtr RoomyType(const TypePtr& type) {
-  const TypePtr plain = PlainType(type);
+  TypePtr plain = PlainType(type);
   if (!plain->is_text()) return plain;
   return MakeType(plain->is_utf8() ? TypeId::kLargeString : TypeId::kLargeBinary);
 }

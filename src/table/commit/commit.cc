@@ -28,7 +28,7 @@ void BackOff(nanoseconds span, const StopToken& stop) {
 TablePtr CatchUp(const Table& base, TablePtr known, const Transaction& transaction,
                  const StopToken& stop) {
   const Operation& ours = transaction.operation;
-  const TablePtr latest = Refresh(*known);
+  TablePtr latest = Refresh(*known);
   if (latest == known) return known;
   const std::string uri = base.folder().uri();
   if (!base.exists()) throw ConflictError("{}: another writer has just made a table there", uri);
@@ -74,7 +74,7 @@ TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
   for (uint64_t lost = 0;; ++lost) {
     stop.Poll();
     const auto start = std::chrono::steady_clock::now();
-    const TablePtr latest = CatchUp(base, known, transaction, stop);
+    TablePtr latest = CatchUp(base, known, transaction, stop);
     if (latest->manifest().transaction_file == TransactionFileName(transaction)) {
       draft.Keep();
       return latest;

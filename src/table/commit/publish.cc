@@ -53,7 +53,7 @@ bool CreateManifest(const Table& next) {
 // A name is free also when cleanup has removed its version, and a manifest made there is never
 // seen. Cleanup goes from the oldest, so this can have happened only if the one before is gone.
 bool JoinedHistory(const Table& next) {
-  const Location folder = next.folder();
+  const Location& folder = next.folder();
   try {
     folder.store->Open(folder.Join(VersionName{next.version() - 1, next.naming()}.ToPath()));
     return true;
@@ -100,7 +100,7 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
   manifest.transaction = is_inline ? record : Buffer();
   manifest.transaction_file = TransactionFileName(transaction);
   // Whatever can fail comes before the commit point, and what would not parse never gets there.
-  const auto next = std::make_shared<const Table>(
+  auto next = std::make_shared<const Table>(
       base.line(), Manifest::Parse(manifest.Serialize(base.memory()), false), base.naming());
 
   // Older writers know only the file. Beside an inline copy it need not survive a crash, but

@@ -191,7 +191,7 @@ CachedDataFile OpenDataFile(const Table& table, const DataFileEntry& entry, Loca
     auto reader = std::make_shared<vortex::Reader>(context, input, ends, verify);
     return {std::make_shared<VortexDataFile>(context, std::move(reader)), footprint};
   };
-  return WithErrorContext([&] { return name; }, open);
+  return WithErrorContext([&]() -> const std::string& { return name; }, open);
 }
 
 }  // namespace

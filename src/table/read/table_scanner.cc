@@ -68,7 +68,8 @@ std::unique_ptr<BatchReader> TableScanner::Read(const RunOptions& run) const {
 std::vector<Array> TableScanner::ReadAll(const RunOptions& run) const {
   if (IsScannersOwn(plan_->options())) return std::apply(&Scanner::ReadAll, plan_->Start(run));
   std::vector<Array> batches;
-  for (const auto stream = Read(run); std::optional<Array> batch = stream->Next();) {
+  const std::unique_ptr<BatchReader> stream = Read(run);
+  while (std::optional<Array> batch = stream->Next()) {
     LeaveBudget(batches.emplace_back(*std::move(batch)));
   }
   return batches;

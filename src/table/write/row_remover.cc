@@ -11,7 +11,7 @@ void RowRemover::Add(std::span<const uint64_t> addresses) {
     Roaring& rows = rows_[fragment];
     while (i < addresses.size() && FragmentOf(addresses[i]) == fragment) {
       RowRange run{OffsetOf(addresses[i]), uint64_t{OffsetOf(addresses[i])} + 1};
-      while (++i < addresses.size() && addresses[i] == addresses[i - 1] + 1) ++run.end;
+      for (++i; i < addresses.size() && addresses[i] == addresses[i - 1] + 1; ++i) ++run.end;
       run.size() == 1 ? rows.Add(run.begin) : rows.AddRange(run);
     }
   }
