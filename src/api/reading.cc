@@ -8,7 +8,8 @@
 #include "scan/scanner.h"
 #include "table/history.h"
 #include "table/read/table_scanner.h"
-#include "table/refs.h"
+#include "table/refs/branches.h"
+#include "table/refs/tags.h"
 
 struct wimble_scanner {
   std::variant<wimble::Scanner, wimble::table::TableScanner> prepared;

@@ -4,7 +4,8 @@
 #include "table/change/rows.h"
 #include "table/history.h"
 #include "table/read/table_scanner.h"
-#include "table/refs.h"
+#include "table/refs/branches.h"
+#include "table/refs/tags.h"
 #include "table/upkeep/cleanup.h"
 #include "table/verify/verify.h"
 
@@ -50,7 +51,8 @@ bool Unpack(std::string_view archive, Store& store) {
     const std::string_view entry = archive.substr(0, archive.find(kMark, 1)).substr(kMark.size());
     archive.remove_prefix(kMark.size() + entry.size());
     const std::string_view name = entry.substr(0, entry.find('\n'));
-    const std::string contents = Resealed(std::string(entry.substr(std::min(name.size() + 1, entry.size()))));
+    const std::string contents =
+        Resealed(std::string(entry.substr(std::min(name.size() + 1, entry.size()))));
     Put(store, Format("{}/{}", kTableFolder, name), contents);
     if (!name.ends_with(".manifest")) continue;
     Succeeds([&] { has_bases |= !Manifest::Parse(Buffer::Own(contents), false).bases.empty(); });

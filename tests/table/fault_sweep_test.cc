@@ -12,7 +12,8 @@
 #include "table/change/rows.h"
 #include "table/history.h"
 #include "table/index/maintenance.h"
-#include "table/refs.h"
+#include "table/refs/branches.h"
+#include "table/refs/tags.h"
 #include "table/upkeep/cleanup.h"
 #include "table/upkeep/compaction.h"
 #include "table/upsert/upsert.h"
@@ -69,12 +70,14 @@ struct Change {
 };
 
 const auto kChanges = std::to_array<Change>({
-    {"create", [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kCreate, 0); }},
-    {"append", [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kAppend, 8); }},
+    {"create",
+     [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kCreate, 0); }},
+    {"append",
+     [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kAppend, 8); }},
     {"overwrite",
      [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kOverwrite, 8); }},
-    {"delete",
-     [](const Line& line, auto&) { DeleteRows(*OpenLatest(line), ParseSql("key % 3 = 0"), "", {}, {}); }},
+    {"delete", [](const Line& line,
+                  auto&) { DeleteRows(*OpenLatest(line), ParseSql("key % 3 = 0"), "", {}, {}); }},
     {"update",
      [](const Line& line, auto&) {
        UpdateRows(*OpenLatest(line), {{{"name", ParseSql("'new'")}}, ParseSql("key % 3 = 0")}, {});
@@ -93,7 +96,9 @@ const auto kChanges = std::to_array<Change>({
        AlterColumns(*OpenLatest(line), {&cast, 1}, {});
      }},
     {"drop a column",
-     [](const Line& line, auto&) { DropColumns(*OpenLatest(line), std::vector<std::string>{"name"}, {}); }},
+     [](const Line& line, auto&) {
+       DropColumns(*OpenLatest(line), std::vector<std::string>{"name"}, {});
+     }},
     {"restore", [](const Line& line, auto&) { CommitPlain(line, op::Restore{1}); }},
     {"tag", [](const Line& line, auto&) { CreateTag("new", *OpenLatest(line)); }},
     {"move a tag", [](const Line& line, auto&) { MoveTag("old", *OpenLatest(line)); }},
@@ -179,8 +184,8 @@ class Sweep {
   // Returns whether the operation got as far as the fault.
   bool Try(Faults::Plan plan, bool in_memory) const {
     SCOPED_TRACE(Format("{}, {}, {} step {}{}{}", change_.name, format_.name,
-                        in_memory ? "memory" : "storage", plan.step, plan.lasting ? ", lasting" : "",
-                        plan.late ? ", late" : ""));
+                        in_memory ? "memory" : "storage", plan.step,
+                        plan.lasting ? ", lasting" : "", plan.late ? ", late" : ""));
     const Machine machine(start_, threads_);
     Faults& faults = in_memory ? machine.allocator->faults : machine.store->faults;
     faults.Arm(plan);
@@ -208,7 +213,8 @@ class Sweep {
     for (const StoredFiles& left :
          std::set{visible, machine.store->Synced(true), machine.store->Synced(false)}) {
       const std::string state = left == start_ ? before_ : DescribeFiles(left);
-      EXPECT_TRUE((state == after_ && may_have_landed) || (state == before_ && (failure || before_ == after_)))
+      EXPECT_TRUE((state == after_ && may_have_landed) ||
+                  (state == before_ && (failure || before_ == after_)))
           << state << "\nbefore: " << before_ << "\nafter: " << after_;
     }
     return fired && !testing::Test::HasFailure();

@@ -8,6 +8,7 @@
 #include "table/upkeep/cleanup.h"
 #include "table/upkeep/compaction.h"
 #include "table/upkeep/delta.h"
+#include "table/upkeep/drop.h"
 #include "table/upkeep/settings.h"
 #include "table/upkeep/statistics.h"
 

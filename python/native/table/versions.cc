@@ -6,7 +6,8 @@
 #include "table/commit/clone.h"
 #include "table/deletions.h"
 #include "table/history.h"
-#include "table/refs.h"
+#include "table/refs/branches.h"
+#include "table/refs/tags.h"
 
 namespace wimble::python {
 namespace {

@@ -43,7 +43,6 @@ struct ManifestFields {
 constexpr std::string_view kChecksumMarker = "WIMBLEM1";
 constexpr std::string_view kManifestEnd{"\0\0\2\0LANC", 8};
 constexpr uint64_t kManifestTrailerSize = 16;
-constexpr int64_t kNanosPerSecond = 1'000'000'000;
 
 Bytes SectionAt(Bytes body, uint64_t offset) {
   ByteReader in(body, "the manifest");

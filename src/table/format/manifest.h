@@ -51,6 +51,8 @@ struct BasePath {
   std::string Serialize() const;
 };
 
+inline constexpr int64_t kNanosPerSecond = 1'000'000'000;
+
 struct Manifest {
   uint64_t version = 0;
   int64_t timestamp_nanos = 0;  // Since 1970.

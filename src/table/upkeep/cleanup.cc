@@ -7,7 +7,8 @@
 #include "base/task_queue.h"
 #include "table/format/flags.h"
 #include "table/history.h"
-#include "table/refs.h"
+#include "table/refs/branches.h"
+#include "table/refs/tags.h"
 
 namespace wimble::table {
 namespace {
@@ -277,32 +278,6 @@ CleanupReport CleanUp(const Line& line, const CleanupOptions& options, const Sto
     throw InvalidArgumentError("delete_rate_limit must be at least 1");
   }
   return Cleanup(line, options, stop).Run();
-}
-
-void DropTable(const HomePtr& home, const StopToken& stop) {
-  const Location& root = home->root;
-  const Line main{home, std::nullopt};
-  const std::vector<VersionName> versions = ListVersions(main);
-  std::optional<std::string> witness;  // The manifest that shows it to be a table, which goes last.
-  for (auto name = versions.rbegin(); name != versions.rend() && !witness; ++name) {
-    try {
-      OpenVersion(main, *name);
-      witness = name->ToPath();
-    } catch (const CorruptError&) {
-      stop.Poll();
-    }
-  }
-  const std::vector<FileInfo> files = root.store->ListTree(root.path);
-  if (!witness && files.empty()) throw NotFoundError("{}: there is no table", root.uri());
-  if (!witness) {
-    throw InvalidArgumentError("{}: it has no manifest that can be read, so nothing was deleted",
-                               root.uri());
-  }
-  ParallelFor(*home->context, stop, home->context->threads(), files.size(), [&](size_t i) {
-    if (files[i].name != *witness) root.store->Delete(root.Join(files[i].name));
-  });
-  root.store->Delete(root.Join(*witness));
-  root.store->DeleteEmptyFolder(root.path);
 }
 
 }  // namespace wimble::table

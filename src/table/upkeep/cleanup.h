@@ -51,8 +51,4 @@ CleanupReport CleanUp(const Line& line, const CleanupOptions& options, const Sto
 // Cleans up after a commit, if the table's config says that it is time. Never throws.
 void CleanUpIfDue(const Table& committed);
 
-// Deletes everything in the table's folder. Throws NotFoundError if there is nothing, and
-// InvalidArgumentError if what is there is not a table. If it fails midway, it can be run again.
-void DropTable(const HomePtr& home, const StopToken& stop);
-
 }  // namespace wimble::table

@@ -10,7 +10,6 @@ struct DurationUnit {
   uint64_t nanos;
 };
 
-constexpr uint64_t kNanosPerSecond = 1'000'000'000;
 constexpr DurationUnit kDurationUnits[] = {
     {" ns nsec nanos ", 1},
     {" us usec ", 1000},

@@ -7,7 +7,8 @@
 #include "table/history.h"
 #include "table/ids/row_ids.h"
 #include "table/read/fragment_reader.h"
-#include "table/refs.h"
+#include "table/refs/branches.h"
+#include "table/refs/tags.h"
 #include "table/verify/blobs.h"
 
 namespace wimble::table {
@@ -154,11 +155,15 @@ class TableChecker {
       });
     }
     const size_t problems = verdict_.problems.size();
-    return sound && Check(manifest_, [&] {
-             CheckAssembly(table, fragment);
-             VerifyBlobs(table, fragment, stop_,
-                         [&](const Location& file, Problem problem) { Report(file, problem); });
-           }) && verdict_.problems.size() == problems;
+    return sound &&
+           Check(manifest_,
+                 [&] {
+                   CheckAssembly(table, fragment);
+                   VerifyBlobs(table, fragment, stop_, [&](const Location& file, Problem problem) {
+                     Report(file, problem);
+                   });
+                 }) &&
+           verdict_.problems.size() == problems;
   }
 
   // Whether sound files make up the fragment that the manifest describes.

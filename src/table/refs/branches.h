@@ -1,4 +1,4 @@
-// Tags and branches: JSON files under the root's _refs/, which make no version of the main line.
+// Other lines of versions, each of which starts as a shallow clone under the root's tree/.
 #pragma once
 
 #include <map>
@@ -10,24 +10,6 @@
 
 namespace wimble::table {
 
-struct Tag {
-  std::optional<std::string> branch;
-  uint64_t version = 0;
-  uint64_t manifest_size = 0;
-  std::optional<std::string> created_at;  // This and the next are as RFC 3339 writes them.
-  std::optional<std::string> updated_at;
-  StringMap metadata;
-};
-
-std::map<std::string, Tag> ListTags(const Home& home);
-// All but CreateTag throw NotFoundError if there is no such tag.
-Tag ReadTag(const Home& home, std::string_view name);
-void CreateTag(std::string_view name, const Table& target);
-void MoveTag(std::string_view name, const Table& target);
-void SetTagMetadata(const Home& home, std::string_view name, const StringMap& metadata);
-void DeleteTag(const Home& home, std::string_view name);
-
-// A branch reaches the files that it inherits through a base path.
 struct Branch {
   std::optional<std::string> parent;
   uint64_t parent_version = 0;
