@@ -1,8 +1,7 @@
 #include "index/index_file.h"
 
-#include <charconv>
-
 #include "array/convert.h"
+#include "base/parse_number.h"
 
 namespace wimble::index {
 namespace {
@@ -70,12 +69,8 @@ std::optional<std::string> IndexFile::Text(std::string_view key) const {
 std::optional<uint64_t> IndexFile::Number(std::string_view key) const {
   const std::optional<std::string> text = Text(key);
   if (!text) return std::nullopt;
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(text->data(), text->data() + text->size(), number);
-  if (error != std::errc() || end != text->data() + text->size()) {
-    throw CorruptError("{}: its {} is not a number", name_, key);
-  }
-  return number;
+  if (const auto number = ParseWholeText<uint64_t>(*text)) return number;
+  throw CorruptError("{}: its {} is not a number", name_, key);
 }
 
 std::optional<Postings> IndexFile::RowsUnder(std::string_view key, Memory& memory) const {

@@ -6,18 +6,16 @@
 
 #include "table/deletions.h"
 
-#include <charconv>
-
 #include "base/random.h"
 #include "expr/arrow/ipc.h"
 #include "io/checksums.h"
+#include "table/settings.h"
 
 namespace wimble::table {
 namespace {
 
 constexpr uint64_t kChecksummedId = 0x57494D42;  // "WIMB", as the high half of an ID.
-constexpr std::string_view kInlineLimitKey = "lance.deletions.inline_max_bytes";
-constexpr char kDeletionsTag = 0;  // Its address names a kind of cache entry.
+constexpr char kDeletionsTag = 0;                // Its address names a kind of cache entry.
 
 // The ID is mixed in, so that one sound file cannot stand in for another.
 uint64_t DeletionChecksum(Bytes bitmap, uint64_t id) { return Hash(bitmap) ^ id; }
@@ -58,19 +56,6 @@ std::shared_ptr<const Roaring> LoadDeletions(const Table& table, const FragmentE
   }
   const Location file = table.LocateDeletions(fragment.id, *fragment.deletions);
   return cached(file.uri(), [&] { return ReadDeletionFile(table, fragment, file); });
-}
-
-uint64_t InlineLimit(const Manifest& manifest) {
-  const auto entry = manifest.config.find(std::string(kInlineLimitKey));
-  if (entry == manifest.config.end()) return 0;
-  const std::string& text = entry->second;
-  uint64_t limit = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), limit);
-  if (error != std::errc() || end != text.data() + text.size()) {
-    throw InvalidArgumentError("the table's {} is '{}', not a size in bytes", kInlineLimitKey,
-                               text);
-  }
-  return limit;
 }
 
 }  // namespace
@@ -128,7 +113,8 @@ std::optional<FragmentEntry> WithDeletedRows(Draft& draft, FragmentEntry fragmen
   entry.id = kChecksummedId << 32 | RandomBits() >> 32;
   entry.row_count = deleted.size();
   std::string bytes = deleted.Serialize();
-  if (bytes.size() <= InlineLimit(draft.table().manifest())) {
+  const Settings settings(draft.table().manifest().config, "lance.deletions.");
+  if (bytes.size() <= settings.Count("inline_max_bytes").value_or(0)) {
     entry.inline_bitmap = std::move(bytes);
     return fragment;
   }

@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "expr/suggestion.h"
+#include "expr/values/unicode.h"
 
 namespace wimble::table {
 namespace {
-
-using FieldChain = std::vector<const SchemaField*>;
 
 bool ExtendToId(std::span<const SchemaField> fields, int32_t id, FieldChain& chain) {
   for (const SchemaField& field : fields) {
@@ -47,11 +46,10 @@ void EditAll(std::vector<SchemaField>& fields, FunctionRef<bool(SchemaField&)> e
   for (SchemaField& field : fields) {
     if (!field.children.empty()) {
       EditAll(field.children, edit);
-      Type type = *field.arrow.type;
-      if (field.children.empty() && type.id != TypeId::kStruct) continue;  // A list of nothing.
-      type.children.clear();
-      for (const SchemaField& child : field.children) type.children.push_back(child.arrow);
-      field.arrow.type = MakeType(std::move(type));
+      if (field.children.empty() && field.arrow.type->id != TypeId::kStruct) {
+        continue;  // A list of nothing.
+      }
+      FollowChildren(field);
     }
     if (edit(field)) kept.push_back(std::move(field));
   }
@@ -100,6 +98,16 @@ FieldChain RequireField(const FieldList& list, std::string_view path) {
   throw InvalidArgumentError("the table has no column '{}'{}", path, suggestion.ToString());
 }
 
+FieldChain RequireFieldInAnyCase(const FieldList& list, std::string_view path) {
+  if (FieldChain exact = FindField(list, path); !exact.empty()) return exact;
+  std::vector<FieldChain> alike;
+  VisitFields(list.fields, [&](const SchemaField& field) {
+    FieldChain chain = FindField(list, field.id);
+    if (EqualsIgnoringAsciiCase(FieldPathText(chain), path)) alike.push_back(std::move(chain));
+  });
+  return alike.size() == 1 ? alike[0] : RequireField(list, path);
+}
+
 std::string FieldPathText(std::span<const SchemaField* const> chain) {
   std::string path;
   for (const SchemaField* field : chain) {
@@ -114,6 +122,13 @@ std::string FieldPathText(std::span<const SchemaField* const> chain) {
     path += '`';
   }
   return path;
+}
+
+void FollowChildren(SchemaField& field) {
+  Type type = *field.arrow.type;
+  type.children.clear();
+  for (const SchemaField& child : field.children) type.children.push_back(child.arrow);
+  field.arrow.type = MakeType(std::move(type));
 }
 
 FieldList EditFields(FieldList list, FunctionRef<bool(SchemaField&)> edit) {

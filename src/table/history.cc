@@ -1,8 +1,8 @@
 #include "table/history.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/parse_number.h"
 #include "base/task_queue.h"
 #include "table/deletions.h"
 #include "table/format/flags.h"
@@ -82,12 +82,11 @@ VersionSummary Summarize(const Table& table) {
 std::optional<VersionName> VersionName::Parse(std::string_view file_name) {
   if (!file_name.ends_with(kManifestSuffix)) return std::nullopt;
   const std::string_view digits = file_name.substr(0, file_name.size() - kManifestSuffix.size());
-  uint64_t number = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), number);
-  if (error != std::errc() || end != digits.end()) return std::nullopt;
+  const std::optional<uint64_t> number = ParseWholeText<uint64_t>(digits);
+  if (!number) return std::nullopt;
   const VersionName name = digits.size() == kDescendingDigits
-                               ? VersionName{~number, ManifestNaming::kDescending}
-                               : VersionName{number, ManifestNaming::kAscending};
+                               ? VersionName{~*number, ManifestNaming::kDescending}
+                               : VersionName{*number, ManifestNaming::kAscending};
   if (name.version == 0 || name.version > INT64_MAX || digits[0] == '0') return std::nullopt;
   return name;
 }

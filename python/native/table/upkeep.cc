@@ -5,11 +5,11 @@
 #include "native/table/module.h"
 #include "table/change/append.h"
 #include "table/history.h"
+#include "table/settings.h"
 #include "table/upkeep/cleanup.h"
 #include "table/upkeep/compaction.h"
 #include "table/upkeep/delta.h"
 #include "table/upkeep/drop.h"
-#include "table/upkeep/settings.h"
 #include "table/upkeep/statistics.h"
 
 namespace wimble::python {

@@ -1,9 +1,8 @@
 #include "table/blob/blob_writer.h"
 
-#include <charconv>
-
 #include "array/convert.h"
 #include "array/text_builder.h"
+#include "base/parse_number.h"
 
 namespace wimble::table {
 namespace {
@@ -20,11 +19,8 @@ struct BlobThresholds {
   static uint64_t Read(const Field& field, std::string_view key, uint64_t size) {
     const std::optional<std::string_view> text = lance::EncodingHint(field, key);
     if (!text) return size;
-    const auto [end, error] = std::from_chars(text->begin(), text->end(), size);
-    if (error != std::errc() || end != text->end()) {
-      throw InvalidArgumentError("lance-encoding:{} must be a size, not '{}'", key, *text);
-    }
-    return size;
+    if (const auto given = ParseWholeText<uint64_t>(*text)) return *given;
+    throw InvalidArgumentError("lance-encoding:{} must be a size, not '{}'", key, *text);
   }
 
   uint64_t inline_bytes;

@@ -15,7 +15,7 @@ bool HasPayload(const BlobDescriptor& descriptor) {
 
 std::vector<Blob> TakeBlobs(const Table& table, std::string_view path, RowKey key,
                             std::span<const uint64_t> rows, const StopToken& stop) {
-  const std::vector<const SchemaField*> chain = RequireField(table.fields(), path);
+  const FieldChain chain = RequireField(table.fields(), path);
   if (!chain.back()->is_blob()) throw InvalidArgumentError("'{}' is not a blob column", path);
   for (size_t i = 0; i + 1 < chain.size(); ++i) {
     if (chain[i]->arrow.type->id == TypeId::kStruct) continue;
@@ -24,7 +24,7 @@ std::vector<Blob> TakeBlobs(const Table& table, std::string_view path, RowKey ke
   TableScanOptions options{{.columns = {{{chain[0]->arrow.name}}}}};
   options.with_row_address = true;
   const TableScanner scanner(table.shared_from_this(), std::move(options));
-  const RunOptions run{.stop = {std::shared_ptr<void>(), &stop}};
+  const RunOptions run = RunUntil(stop);
 
   PayloadSources sources(table);
   std::vector<Blob> blobs;

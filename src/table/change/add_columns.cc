@@ -41,7 +41,7 @@ void GraftField(std::vector<SchemaField>& fields, SchemaField added, bool is_ite
     has_required |= !added.arrow.nullable;
     return fields.push_back(std::move(added));
   }
-  Type type = *old->arrow.type;
+  const Type& type = *old->arrow.type;
   const bool is_open = !old->is_blob() && !old->is_packed_struct() && type.id != TypeId::kMap;
   if (!is_open || added.children.empty() || added.is_blob() || type.id != added.arrow.type->id ||
       type.size != added.arrow.type->size || (old->children.empty() && !type.children.empty())) {
@@ -51,9 +51,7 @@ void GraftField(std::vector<SchemaField>& fields, SchemaField added, bool is_ite
     GraftField(old->children, std::move(child), type.id != TypeId::kStruct, path + ".", next_id,
                has_required);
   }
-  type.children.clear();
-  for (const SchemaField& child : old->children) type.children.push_back(child.arrow);
-  old->arrow.type = MakeType(std::move(type));
+  FollowChildren(*old);
 }
 
 op::Merge GraftFields(const Table& table, const FieldList& added, FragmentEntries fragments) {

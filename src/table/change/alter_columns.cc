@@ -14,11 +14,9 @@
 namespace wimble::table {
 namespace {
 
-using Ancestry = std::vector<const SchemaField*>;
-
 // Blobs, packed structs and maps have the parts that they must.
-Ancestry RequireAlterable(const Table& table, const std::string& path) {
-  Ancestry chain = RequireField(table.fields(), path);
+FieldChain RequireAlterable(const Table& table, const std::string& path) {
+  FieldChain chain = RequireField(table.fields(), path);
   for (size_t i = 0; i + 1 < chain.size(); ++i) {
     const bool is_map_part = chain[i]->arrow.type->id == TypeId::kMap && chain.size() <= i + 3;
     if (chain[i]->is_blob() || chain[i]->is_packed_struct() || is_map_part) {
@@ -29,7 +27,7 @@ Ancestry RequireAlterable(const Table& table, const std::string& path) {
   return chain;
 }
 
-void RequireNoNulls(const Table& table, const Ancestry& chain, const StopToken& stop) {
+void RequireNoNulls(const Table& table, const FieldChain& chain, const StopToken& stop) {
   Memory& memory = table.memory();
   const BatchReaderPtr rows = ScanStored(table, {{.columns = ColumnsNamed({chain[0], 1})}}, stop);
   while (const std::optional<Array> batch = rows->Next()) {
@@ -102,9 +100,9 @@ TablePtr AlterColumns(const Table& table, std::span<const Alteration> alteration
   Draft draft(table);
   std::map<int32_t, Alteration> by_id;
   std::set<size_t> cast_columns;
-  std::vector<Ancestry> tightened;
+  std::vector<FieldChain> tightened;
   for (const Alteration& alteration : alterations) {
-    const Ancestry chain = RequireAlterable(table, alteration.path);
+    const FieldChain chain = RequireAlterable(table, alteration.path);
     const SchemaField& field = *chain.back();
     Alteration& all = by_id[field.id];
     if (alteration.name) all.name = alteration.name;
@@ -138,7 +136,7 @@ TablePtr AlterColumns(const Table& table, std::span<const Alteration> alteration
     return true;
   });
   CheckFields(fields);
-  for (const Ancestry& chain : tightened) RequireNoNulls(table, chain, stop);
+  for (const FieldChain& chain : tightened) RequireNoNulls(table, chain, stop);
 
   if (cast_columns.empty()) {
     return Commit(draft, op::Project{std::move(fields), tightened.empty()}, {}, stop);

@@ -34,7 +34,7 @@ std::vector<size_t> FindUpdated(const Table& table, std::span<const OutputColumn
   if (values.empty()) throw InvalidArgumentError("an update must set at least one column");
   std::vector<size_t> positions;
   for (const OutputColumn& value : values) {
-    const std::vector<const SchemaField*> chain = RequireField(table.fields(), value.name);
+    const FieldChain chain = RequireField(table.fields(), value.name);
     if (chain.size() > 1) {
       throw UnsupportedError("an update can set only whole columns, not '{}'", value.name);
     }

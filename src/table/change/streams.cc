@@ -26,8 +26,7 @@ class MappedBatches final : public BatchReader {
 
 BatchReaderPtr ScanStored(const Table& table, TableScanOptions options, const StopToken& stop) {
   options.keep_jsonb = true;
-  return TableScanner(table.shared_from_this(), std::move(options))
-      .Read({.stop = {std::shared_ptr<void>(), &stop}});
+  return TableScanner(table.shared_from_this(), std::move(options)).Read(RunUntil(stop));
 }
 
 std::vector<OutputColumn> ColumnsNamed(std::span<const SchemaField> fields) {

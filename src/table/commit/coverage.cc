@@ -26,13 +26,11 @@ std::vector<FieldPlace> PlacesOfFields(const FragmentEntry& fragment) {
 bool DependsOn(const IndexEntry& index, std::span<const int32_t> fields, const FieldList& schema) {
   const auto is_listed = [&](int32_t id) { return std::ranges::binary_search(fields, id); };
   return std::ranges::any_of(index.fields, [&](int32_t id) {
-    const std::vector<const SchemaField*> chain = FindField(schema, id);
+    const FieldChain chain = FindField(schema, id);
     return !chain.empty() && (std::ranges::any_of(chain, is_listed, &SchemaField::id) ||
                               std::ranges::any_of(FieldIds(chain.back()->children), is_listed));
   });
 }
-
-bool IsReuseIndex(const IndexEntry& index) { return index.name == "__lance_frag_reuse"; }
 
 }  // namespace
 
@@ -51,7 +49,7 @@ std::vector<int32_t> RewrittenFields(const FragmentEntry& before, const Fragment
 void Uncover(uint64_t fragment_id, std::span<const int32_t> fields, const FieldList& schema,
              std::vector<IndexEntry>& indexes, const FragmentList& fragments) {
   if (fields.empty()) return;
-  const bool has_reuse_index = std::ranges::any_of(indexes, IsReuseIndex);
+  const bool has_reuse_index = std::ranges::any_of(indexes, &IndexEntry::is_reuse_index);
   // One whose coverage is unknown cannot be told to cover less.
   std::erase_if(indexes, [&](const IndexEntry& index) {
     return !index.coverage && DependsOn(index, fields, schema);
@@ -70,6 +68,11 @@ void Uncover(uint64_t fragment_id, std::span<const int32_t> fields, const FieldL
 
 bool MayCover(const IndexEntry& index, uint64_t fragment_id) {
   return !index.coverage || Roaring::Parse(AsBytes(*index.coverage)).Contains(fragment_id);
+}
+
+bool CoversWhole(const Roaring& covered, const op::Rewrite::Group& group) {
+  const auto is_covered = [&](const FragmentEntry& old) { return covered.Contains(old.id); };
+  return !group.old_fragments.empty() && std::ranges::all_of(group.old_fragments, is_covered);
 }
 
 void CarryCoverage(const op::Rewrite& rewrite, Manifest& manifest) {
@@ -91,10 +94,7 @@ void CarryCoverage(const op::Rewrite& rewrite, Manifest& manifest) {
     if (index.is_system() || !index.coverage) continue;
     Roaring covered = Roaring::Parse(AsBytes(*index.coverage));
     for (const op::Rewrite::Group& group : rewrite.groups) {
-      const auto is_covered = [&](const FragmentEntry& old) { return covered.Contains(old.id); };
-      if (group.old_fragments.empty() || !std::ranges::all_of(group.old_fragments, is_covered)) {
-        continue;
-      }
+      if (!CoversWhole(covered, group)) continue;
       for (const FragmentEntry& fragment : group.old_fragments) covered.Remove(fragment.id);
       for (const FragmentEntry& fragment : group.new_fragments) covered.Add(fragment.id);
     }

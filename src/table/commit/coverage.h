@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "codecs/roaring.h"
 #include "table/format/transaction.h"
 
 namespace wimble::table {
@@ -19,6 +20,8 @@ void Uncover(uint64_t fragment_id, std::span<const int32_t> fields, const FieldL
 // True also where that is not known.
 bool MayCover(const IndexEntry& index, uint64_t fragment_id);
 
+// Only then can an index that covers these fragments go on to cover the group's new ones.
+bool CoversWhole(const Roaring& covered, const op::Rewrite::Group& group);
 // Lets the indexes that are still right for the rewritten rows cover their new fragments.
 void CarryCoverage(const op::Rewrite& rewrite, Manifest& manifest);
 

@@ -41,6 +41,8 @@ struct IndexEntry {
   std::string Kind() const;
   // An entry that belongs to the table's own workings, not to a column.
   bool is_system() const { return name.starts_with("__lance_"); }
+  // The one of those that maps addresses from before a compaction to those after it.
+  bool is_reuse_index() const { return name == "__lance_frag_reuse"; }
   // Whether, on a table with stable row IDs, it names rows by address rather than by ID. Nothing
   // if that is not known of its kind.
   std::optional<bool> StoresAddresses() const;

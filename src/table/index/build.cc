@@ -1,10 +1,9 @@
 #include "table/index/build.h"
 
-#include <chrono>
-
 #include "array/convert.h"
 #include "base/protobuf.h"
 #include "index/ordering.h"
+#include "table/commit/apply.h"
 #include "table/read/table_scanner.h"
 
 namespace wimble::table {
@@ -22,7 +21,7 @@ ExpressionPtr ReferenceTo(const FieldChain& field) {
 
 std::unique_ptr<BatchReader> ReadEntries(const Table& table, const FieldChain& field,
                                          std::vector<FragmentEntry> fragments,
-                                         const std::shared_ptr<const StopToken>& stop) {
+                                         const StopToken& stop) {
   TableScanOptions options;
   options.columns = {{"value", ReferenceTo(field)}};
   options.with_row_address = true;
@@ -33,7 +32,7 @@ std::unique_ptr<BatchReader> ReadEntries(const Table& table, const FieldChain& f
     columns[0] = Convert(columns[0], type, memory);
     return columns;
   };
-  return index::MapEntries(scanner.Read({.stop = stop}), type, make_plain);
+  return index::MapEntries(scanner.Read(RunUntil(stop)), type, make_plain);
 }
 
 std::string DetailsOf(const SegmentRecipe& recipe) {
@@ -41,11 +40,6 @@ std::string DetailsOf(const SegmentRecipe& recipe) {
   // Its rows per zone, that appends need not prepare zones for it, and that it lists null rows.
   const uint64_t zone_rows = recipe.block_rows.value_or(recipe.kind->default_block_rows);
   return MessageWriter().Present(1, zone_rows).Present(2, 0).Present(3, 1).Finish();
-}
-
-uint64_t MillisSince1970() {
-  using namespace std::chrono;
-  return duration_cast<milliseconds>(system_clock::now().time_since_epoch()).count();
 }
 
 }  // namespace
@@ -61,7 +55,6 @@ SegmentRecipe SegmentRecipe::Of(const IndexSegment& segment) {
 
 IndexEntry BuildSegment(Draft& draft, const SegmentRecipe& recipe,
                         std::vector<FragmentEntry> fragments, const StopToken& stop) {
-  const std::shared_ptr<const StopToken> borrowed(std::shared_ptr<void>(), &stop);
   const Table& table = draft.table();
   const index::IndexKind& kind = *recipe.kind;
   Roaring covered;
@@ -75,13 +68,13 @@ IndexEntry BuildSegment(Draft& draft, const SegmentRecipe& recipe,
       .type_url = Format("/lance.table.{}IndexDetails", kind.name),
       .details = DetailsOf(recipe),
       .index_version = table.manifest().has_stable_row_ids() ? kind.address_version : kind.version,
-      .created_millis = MillisSince1970()};
+      .created_millis = NowNanos() / 1'000'000};
 
   const std::string folder = "_indices/" + entry.uuid.ToString();
   const TypePtr& type = recipe.field.back()->arrow.type;
   const index::BuildOptions options{
       .context = table.home().context,
-      .stop = borrowed,
+      .stop = RunUntil(stop).stop,
       .create = [&](std::string_view name) { return draft.Create(Format("{}/{}", folder, name)); },
       .key_type = &kind == &index::kLabelList ? type->children[0].type : type,
       // Whatever reads the table can read its indexes.
@@ -90,7 +83,7 @@ IndexEntry BuildSegment(Draft& draft, const SegmentRecipe& recipe,
       .block_rows = recipe.block_rows,
       .note = *entry.coverage};
   for (index::WrittenFile& file :
-       kind.build(ReadEntries(table, recipe.field, std::move(fragments), borrowed), options)) {
+       kind.build(ReadEntries(table, recipe.field, std::move(fragments), stop), options)) {
     entry.files.push_back({std::move(file.name), file.size_bytes});
   }
   return entry;

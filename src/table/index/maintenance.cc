@@ -1,6 +1,7 @@
 #include "table/index/maintenance.h"
 
 #include "table/commit/commit.h"
+#include "table/commit/coverage.h"
 #include "table/index/build.h"
 
 namespace wimble::table {
@@ -12,17 +13,9 @@ const index::IndexKind& RequireKind(std::string_view name) {
       "'{}' indexes are not supported; the kinds are BTREE, BITMAP, LABEL_LIST and ZONEMAP", name);
 }
 
-// As in a filter, a name that matches no field exactly may match one in another case.
 FieldChain RequireColumn(const FieldList& list, std::string_view path) {
-  if (FieldChain exact = FindField(list, path); !exact.empty()) return exact;
-  const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-  std::vector<FieldChain> similar;
-  VisitFields(list.fields, [&](const SchemaField& field) {
-    FieldChain chain = FindField(list, field.id);
-    if (std::ranges::equal(FieldPathText(chain), path, {}, lower, lower)) similar.push_back(chain);
-  });
   try {
-    return similar.size() == 1 ? similar[0] : RequireField(list, path);
+    return RequireFieldInAnyCase(list, path);
   } catch (const InvalidArgumentError& error) {
     throw UnknownColumnError("{}", error.what());
   }
@@ -189,10 +182,7 @@ void RemapIndexes(Draft& draft, op::Rewrite& rewrite, const StopToken& stop) {
     Roaring kept = covered;
     std::vector<FragmentEntry> fragments;
     for (const op::Rewrite::Group& group : rewrite.groups) {
-      const auto is_covered = [&](const FragmentEntry& old) { return covered.Contains(old.id); };
-      if (group.old_fragments.empty() || !std::ranges::all_of(group.old_fragments, is_covered)) {
-        continue;
-      }
+      if (!CoversWhole(covered, group)) continue;
       fragments.insert(fragments.end(), group.new_fragments.begin(), group.new_fragments.end());
       for (const FragmentEntry& old : group.old_fragments) kept.Remove(old.id);
     }

@@ -62,7 +62,7 @@ Roaring CoveredFragments(const Table& table, const IndexEntry& entry) {
 }
 
 bool HasReuseIndex(const Table& table) {
-  return std::ranges::count(table.manifest().indexes, "__lance_frag_reuse", &IndexEntry::name) != 0;
+  return std::ranges::any_of(table.manifest().indexes, &IndexEntry::is_reuse_index);
 }
 
 std::optional<IndexSegment> IndexSegment::Of(const Table& table, const IndexEntry& entry) {

@@ -11,8 +11,6 @@
 
 namespace wimble::table {
 
-using FieldChain = std::vector<const SchemaField*>;  // As FindField gives it.
-
 // The plain type of the field as an index holds it. Null if it is not reached through structs
 // alone, or if a scan gives something other than what is stored.
 TypePtr IndexedType(const FieldChain& field);

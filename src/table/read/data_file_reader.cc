@@ -27,13 +27,6 @@ bool HasDictionary(const TypePtr& type) { return PlainType(type) != type; }
                      field.arrow.name);
 }
 
-void FollowChildren(SchemaField& field) {
-  Type type = *field.arrow.type;
-  type.children.clear();
-  for (const SchemaField& child : field.children) type.children.push_back(child.arrow);
-  field.arrow.type = MakeType(std::move(type));
-}
-
 class LanceDataFile final : public DataFileReader {
  public:
   LanceDataFile(Context& context, std::shared_ptr<const lance::Container> container)

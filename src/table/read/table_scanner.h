@@ -64,6 +64,11 @@ struct TableScanOptions : ScanOptions {
   bool keep_jsonb = false;
 };
 
+// For a run that ends while `stop` is still there.
+inline RunOptions RunUntil(const StopToken& stop) {
+  return {.stop = {std::shared_ptr<void>(), &stop}};
+}
+
 // A prepared scan, with the promises of Scanner. Preparing one opens no file.
 class TableScanner {
  public:

@@ -1,5 +1,5 @@
+#include "table/settings.h"
 #include "table/upkeep/cleanup.h"
-#include "table/upkeep/settings.h"
 
 namespace wimble::table {
 namespace {

@@ -113,7 +113,7 @@ void ExecuteCompaction(Draft& draft, CompactionTask& task, const StopToken& stop
   FragmentWriter writer(
       draft, table.fields(), task.format,
       {.max_rows = task.max_rows, .max_bytes = task.max_bytes, .lineage = Lineage::kKept}, stop);
-  const auto batches = scanner.Read({.stop = {std::shared_ptr<void>(), &stop}});
+  const auto batches = scanner.Read(RunUntil(stop));
   while (std::optional<Array> batch = batches->Next()) {
     const Array addresses = std::move(batch->children.back());
     batch->children.pop_back();

@@ -3,8 +3,8 @@
 
 #include "table/deletions.h"
 #include "table/format/flags.h"
+#include "table/settings.h"
 #include "table/upkeep/compaction.h"
-#include "table/upkeep/settings.h"
 #include "table/upkeep/statistics.h"
 #include "table/write/fragment_writer.h"
 

@@ -3,23 +3,12 @@
 #include <algorithm>
 
 #include "array/convert.h"
-#include "expr/values/unicode.h"
 #include "table/fields.h"
 
 namespace wimble::table {
 namespace {
 
-// As in a filter, a column's name may differ in case if that leaves no doubt.
-std::vector<const SchemaField*> FindKeyField(const FieldList& fields, std::string_view name) {
-  if (auto chain = FindField(fields, name); !chain.empty()) return chain;
-  std::vector<const SchemaField*> alike;
-  for (const SchemaField& field : fields.fields) {
-    if (EqualsIgnoringAsciiCase(field.arrow.name, name)) alike.push_back(&field);
-  }
-  return alike.size() == 1 ? alike : RequireField(fields, name);
-}
-
-JoinKey CheckedKey(const std::vector<const SchemaField*>& chain) {
+JoinKey CheckedKey(const FieldChain& chain) {
   JoinKey key(chain);
   for (const SchemaField* parent : std::span(chain).first(chain.size() - 1)) {
     if (parent->arrow.type->id != TypeId::kStruct) {
@@ -64,7 +53,7 @@ std::vector<int32_t> PrimaryKeyOf(const FieldList& fields) {
 std::vector<JoinKey> FindJoinKeys(const FieldList& fields, std::span<const std::string> names) {
   std::vector<JoinKey> keys;
   for (const std::string& name : names) {
-    JoinKey key = CheckedKey(FindKeyField(fields, name));
+    JoinKey key = CheckedKey(RequireFieldInAnyCase(fields, name));
     const auto is_same = [&](const JoinKey& other) { return &other.field() == &key.field(); };
     if (std::ranges::none_of(keys, is_same)) keys.push_back(std::move(key));
   }

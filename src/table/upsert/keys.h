@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "array/array.h"
+#include "table/fields.h"
 #include "table/format/manifest.h"
 
 namespace wimble::table {
@@ -14,7 +15,7 @@ namespace wimble::table {
 class JoinKey {
  public:
   // A column, and then each struct field down to the key.
-  explicit JoinKey(std::vector<const SchemaField*> chain) : chain_(std::move(chain)) {}
+  explicit JoinKey(FieldChain chain) : chain_(std::move(chain)) {}
 
   const SchemaField& column() const { return *chain_.front(); }
   const SchemaField& field() const { return *chain_.back(); }
@@ -24,7 +25,7 @@ class JoinKey {
   Array Extract(const Array& values, Memory& memory) const;
 
  private:
-  std::vector<const SchemaField*> chain_;
+  FieldChain chain_;
 };
 
 // The IDs of the primary key's fields, in its own order. Empty if none is declared.

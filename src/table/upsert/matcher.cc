@@ -215,7 +215,7 @@ void Matcher::Match(const SourcePart& part, const StopToken& stop,
   options.use_scalar_index = use_index_ && listed;
   const TableScanner scanner(table_, std::move(options));
   if (listed) {
-    const auto batches = scanner.Read({.stop = {std::shared_ptr<void>(), &stop}});
+    const auto batches = scanner.Read(RunUntil(stop));
     while (const std::optional<Array> batch = batches->Next()) {
       visit(MatchBatch(part, hashed, *batch));
     }
@@ -233,7 +233,7 @@ void Matcher::Match(const SourcePart& part, const StopToken& stop,
     return found;
   };
   Context& context = table_->context();
-  const std::vector<RowRange> splits = scanner.Splits({.stop = {std::shared_ptr<void>(), &stop}});
+  const std::vector<RowRange> splits = scanner.Splits(RunUntil(stop));
   OrderedResults<std::vector<Matches>> results(context, stop, context.threads());
   for (size_t next = 0; next < splits.size() || !results.empty();) {
     for (; next < splits.size() && results.size() < 4 * context.threads(); ++next) {

@@ -79,8 +79,8 @@ void UpsertWriter::Update(const Array& batch, std::span<const uint32_t> rows,
     }
     const uint64_t end = done + count;
     uint64_t size = 1;
-    for (const Array& kept : kept_->TakeAddresses(addresses.subspan(done, count),
-                                                  {.stop = {std::shared_ptr<void>(), &stop_}})) {
+    for (const Array& kept :
+         kept_->TakeAddresses(addresses.subspan(done, count), RunUntil(stop_))) {
       size += kept.size_bytes();
       fragments_.Move(Interleave(given(done, kept.length), kept),
                       addresses.subspan(done, kept.length));

@@ -172,7 +172,7 @@ class UpsertAttempt {
   }
 
   void DeleteUnmatched() {
-    const auto batches = deletable_->Read({.stop = {std::shared_ptr<void>(), &stop_}});
+    const auto batches = deletable_->Read(RunUntil(stop_));
     while (const std::optional<Array> batch = batches->Next()) {
       Vec<uint64_t> unmatched(table_.memory());
       for (const uint64_t address :

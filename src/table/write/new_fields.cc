@@ -1,8 +1,8 @@
 #include "table/write/new_fields.h"
 
 #include <algorithm>
-#include <charconv>
 
+#include "base/parse_number.h"
 #include "lance/write/stored_schema.h"
 #include "table/blob/blob_writer.h"
 #include "table/read/table_scanner.h"
@@ -63,17 +63,15 @@ bool UpgradeBlob(Field& field) {
 
 void ReadKeyMarks(SchemaField& field) {
   for (auto [key, value] : field.arrow.metadata) {
-    uint32_t position = 0;
-    const auto [end, error] = std::from_chars(value.data(), value.data() + value.size(), position);
-    const bool is_number = error == std::errc() && *end == '\0';
+    const std::optional<uint32_t> position = ParseWholeText<uint32_t>(value);
     for (char& c : value) c |= 'a' - 'A';
     if (key == "lance-schema:unenforced-primary-key") {
       field.in_primary_key |= value == "true" || value == "1" || value == "yes";
-    } else if (key == "lance-schema:unenforced-primary-key:position" && is_number) {
+    } else if (key == "lance-schema:unenforced-primary-key:position" && position) {
       field.in_primary_key = true;
-      field.primary_key_position = position;
-    } else if (key == "lance-schema:unenforced-clustering-key:position" && is_number) {
-      field.clustering_key_position = position;
+      field.primary_key_position = *position;
+    } else if (key == "lance-schema:unenforced-clustering-key:position" && position) {
+      field.clustering_key_position = *position;
     }
   }
   for (SchemaField& child : field.children) ReadKeyMarks(child);

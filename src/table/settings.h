@@ -1,4 +1,4 @@
-// The settings for upkeep that a table's config holds as text.
+// The settings that a table's config holds as text.
 #pragma once
 
 #include <chrono>

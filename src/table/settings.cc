@@ -1,6 +1,5 @@
-#include "table/upkeep/settings.h"
-
-#include <charconv>
+#include "table/settings.h"
+#include "base/parse_number.h"
 
 namespace wimble::table {
 namespace {
@@ -30,14 +29,6 @@ std::string_view PopWord(std::string_view& text, size_t size) {
   return popped;
 }
 
-template <class T>
-std::optional<T> ParseWhole(std::string_view text) {
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
-
 }  // namespace
 
 std::optional<std::chrono::microseconds> ParseDuration(std::string_view text) {
@@ -45,7 +36,8 @@ std::optional<std::chrono::microseconds> ParseDuration(std::string_view text) {
   UInt128 nanos = 0;
   PopWord(text, 0);
   do {
-    const auto count = ParseWhole<uint64_t>(PopWord(text, text.find_first_not_of("0123456789")));
+    const auto count =
+        ParseWholeText<uint64_t>(PopWord(text, text.find_first_not_of("0123456789")));
     const std::string name = Format(" {} ", PopWord(text, text.find_first_of(" 0123456789")));
     const auto* unit = std::ranges::find_if(kDurationUnits, [&](const DurationUnit& known) {
       return known.names.find(name) != std::string_view::npos;
@@ -65,7 +57,7 @@ template <class T>
 std::optional<T> Settings::Number(std::string_view key) const {
   const std::string* text = Text(key);
   if (text == nullptr) return std::nullopt;
-  if (const auto value = ParseWhole<T>(*text)) return value;
+  if (const auto value = ParseWholeText<T>(*text)) return value;
   Reject(key, "a number");
 }
 
