@@ -30,10 +30,6 @@ void CheckSequence(const Sequence& sequence, const Parse& parse) {
                     "a sequence changes when it is written");
           }),
           "a sequence that was written does not parse");
-  const uint64_t dropped = std::min<uint64_t>(sequence.size() / 2, 70);
-  Require(EndsOf(sequence.Without(Roaring::OfRange({0, dropped}))) ==
-              EndsOf(sequence.Slice({dropped, sequence.size()})),
-          "two ways of dropping rows disagree");
 }
 
 }  // namespace

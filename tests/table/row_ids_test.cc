@@ -58,20 +58,17 @@ void CheckAgainstExpansion(const Sequence& sequence, const Ids& plain, std::mt19
   ASSERT_EQ(Expand(sequence), plain);
   const Roaring rows = SomeRows(plain.size(), random);
   Ids picked;
-  Ids rest;
-  for (size_t i = 0; i < plain.size(); ++i) (rows.Contains(i) ? picked : rest).push_back(plain[i]);
+  for (const uint32_t row : rows.ToVector()) picked.push_back(plain[row]);
   const std::vector<uint32_t> offsets = rows.ToVector();
   Ids read(offsets.size());
   sequence.Read(Rows(0, offsets), read.data());
   EXPECT_EQ(read, picked);
-  EXPECT_EQ(Expand(sequence.Without(rows)), rest);
 
-  const uint64_t cut = random() % plain.size();
-  Sequence turned = sequence.Slice({cut, plain.size()});
-  turned.Append(sequence.Slice({0, cut}));
+  Sequence twice = sequence;
+  twice.Append(sequence);
   Ids expected = plain;
-  std::ranges::rotate(expected, expected.begin() + cut);
-  EXPECT_EQ(Expand(turned), expected);
+  expected.insert(expected.end(), plain.begin(), plain.end());
+  EXPECT_EQ(Expand(twice), expected);
 }
 
 TEST(RowIdSequence, StoresEachShapeInItsSmallestForm) {

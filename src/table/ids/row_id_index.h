@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "codecs/roaring.h"
 #include "table/ids/row_id_sequence.h"
 
 namespace wimble::table {

@@ -78,19 +78,6 @@ void RowIdSequence::VisitRuns(RowRange rows, FunctionRef<void(RowRange)> visit) 
   }
 }
 
-void RowIdSequence::CopyTo(RowRange rows, SegmentBuilder& builder) const {
-  while (!rows.empty()) {
-    const size_t segment = SegmentAt(rows.begin);
-    const RowRange part{rows.begin, std::min(rows.end, ends_[segment])};
-    if (part == RowsOf(segment)) {
-      builder.Add(segments_[segment]);
-    } else {
-      VisitRuns(part, [&](RowRange run) { builder.Add(run); });
-    }
-    rows.begin = part.end;
-  }
-}
-
 void RowIdSequence::Push(IdSegmentPtr segment) {
   ends_.push_back(CheckedAdd(size(), segment->size()));
   segments_.push_back(std::move(segment));
@@ -98,18 +85,6 @@ void RowIdSequence::Push(IdSegmentPtr segment) {
 
 void RowIdSequence::Append(const RowIdSequence& other) {
   for (size_t i = 0, count = other.segments_.size(); i < count; ++i) Push(other.segments_[i]);
-}
-
-RowIdSequence RowIdSequence::Slice(RowRange rows) const {
-  SegmentBuilder builder;
-  CopyTo(rows, builder);
-  return From(builder);
-}
-
-RowIdSequence RowIdSequence::Without(const Roaring& rows) const {
-  SegmentBuilder builder;
-  rows.VisitGaps({0, size()}, [&](RowRange kept) { CopyTo(kept, builder); });
-  return From(builder);
 }
 
 }  // namespace wimble::table

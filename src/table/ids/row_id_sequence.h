@@ -4,7 +4,6 @@
 #include <span>
 #include <string>
 
-#include "codecs/roaring.h"
 #include "table/ids/id_segment.h"
 
 namespace wimble::table {
@@ -27,16 +26,12 @@ class RowIdSequence {
   std::span<const IdSegmentPtr> segments() const { return segments_; }
 
   void Append(const RowIdSequence& other);
-  RowIdSequence Slice(RowRange rows) const;
-  RowIdSequence Without(const Roaring& rows) const;
 
  private:
   static RowIdSequence From(SegmentBuilder& builder);
   void Push(IdSegmentPtr segment);
   size_t SegmentAt(uint64_t row) const;
   RowRange RowsOf(size_t segment) const;
-  // Shares each segment that lies wholly within the rows.
-  void CopyTo(RowRange rows, SegmentBuilder& builder) const;
 
   std::vector<IdSegmentPtr> segments_;
   std::vector<uint64_t> ends_;  // The row at which each stops.

@@ -76,18 +76,6 @@ void VersionRuns::Append(const VersionRuns& other, RowRange rows) {
 
 void VersionRuns::Append(const VersionRuns& other) { Append(other, {0, other.size()}); }
 
-VersionRuns VersionRuns::Slice(RowRange rows) const {
-  VersionRuns result;
-  result.Append(*this, rows);
-  return result;
-}
-
-VersionRuns VersionRuns::Without(const Roaring& rows) const {
-  VersionRuns result;
-  rows.VisitGaps({0, size()}, [&](RowRange kept) { result.Append(*this, kept); });
-  return result;
-}
-
 VersionRuns VersionRuns::Stamped(const Roaring& rows, uint64_t version) const {
   VersionRuns result;
   rows.VisitRuns({0, size()}, [&](RowRange stamped) {

@@ -24,8 +24,6 @@ class VersionRuns {
   void VisitRuns(RowRange rows, FunctionRef<void(RowRange, uint64_t)> visit) const;
 
   void Append(const VersionRuns& other);
-  VersionRuns Slice(RowRange rows) const;
-  VersionRuns Without(const Roaring& rows) const;
   // The same, but with `version` for these rows.
   VersionRuns Stamped(const Roaring& rows, uint64_t version) const;
 

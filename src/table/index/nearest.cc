@@ -19,7 +19,6 @@ TableScanner ScanVectors(const TablePtr& table, const TableScanOptions& options)
   scan.row_range = options.row_range;
   scan.use_zones = options.use_zones;
   scan.fragments = options.fragments;
-  scan.preselection = options.preselection;
   scan.use_scalar_index = options.use_scalar_index;
   return {table, std::move(scan)};
 }

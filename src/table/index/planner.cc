@@ -155,8 +155,8 @@ class IndexPlanner {
 
 std::shared_ptr<IndexedRows> IndexedRows::For(const TablePtr& table,
                                               const TableScanOptions& options) {
-  if (!options.filter || !options.use_scalar_index || options.preselection ||
-      options.include_deleted_rows || table->manifest().indexes.empty()) {
+  if (!options.filter || !options.use_scalar_index || options.include_deleted_rows ||
+      table->manifest().indexes.empty()) {
     return nullptr;
   }
   if (!options.fragments) return std::make_shared<IndexedRows>(table, FragmentIds(*table));

@@ -7,12 +7,23 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <optional>
 
 #include "expr/condition.h"
 #include "table/read/table_scanner.h"
 
 namespace wimble::table {
+
+// The rows that are worth looking at. The filter still applies to them.
+struct Preselection {
+  // The IDs of the fragments that it speaks for. Any other is scanned whole.
+  Roaring fragments;
+  // Offsets by fragment ID, deleted ones or not. A fragment that is in the set above and has no
+  // rows here is never opened.
+  std::map<uint32_t, Roaring> rows;
+  std::string explanation;  // Lines for Explain.
+};
 
 // The indexes' part in one prepared scan. They are searched by its first run. Thread-safe.
 class IndexedRows {

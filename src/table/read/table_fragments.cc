@@ -45,7 +45,7 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
 
   Traits traits() const override {
     return {.access = {.remote = IsRemote(table->folder())},
-            .has_starting_rows = preselection || indexed || rows->skips_rows(),
+            .has_starting_rows = indexed || rows->skips_rows(),
             .opens_files = true};
   }
 
@@ -128,8 +128,7 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
     if (entry.deletions && !include_deleted_rows) deleted = DeletedRows(*table, entry);
     const Roaring* hits = HitsIn(entry.id);
     if (hits == nullptr) return {std::move(deleted), true};
-    using Shared = std::shared_ptr<const Roaring>;
-    if (!deleted) return {indexed ? Shared(indexed, hits) : Shared(preselection, hits), false};
+    if (!deleted) return {{indexed, hits}, false};
     return {std::make_shared<const Roaring>(hits->Subtract(*deleted)), false};
   }
 
@@ -139,7 +138,8 @@ class TableFragmentSet final : public FragmentSet, TableFragments {
     for (const DataFileEntry& file : entry.files) {
       std::shared_ptr<const FileLayout> layout = layouts_.value().Get(file);
       if (std::ranges::none_of(*layout, &std::optional<MappedField>::has_value)) continue;
-      files.push_back({DataFileReader::Open(*table, file, entry.physical_rows, reuse), std::move(layout)});
+      files.push_back(
+          {DataFileReader::Open(*table, file, entry.physical_rows, reuse), std::move(layout)});
     }
     return files;
   }

@@ -30,14 +30,11 @@ struct TableFragments {
   TablePtr table;
   std::shared_ptr<const ScannedColumns> columns;
   std::shared_ptr<const ScannedRows> rows;
-  std::shared_ptr<const Preselection> preselection;  // May be null.
   bool include_deleted_rows = false;
   std::shared_ptr<IndexedRows> indexed;  // May be null.
 
-  // The caller's, or else what the indexes have found. May be null.
-  const Preselection* preselected() const {
-    return indexed ? indexed->found() : preselection.get();
-  }
+  // What the indexes have found. May be null.
+  const Preselection* preselected() const { return indexed ? indexed->found() : nullptr; }
 };
 
 std::unique_ptr<FragmentSet> ToFragmentSet(TableFragments fragments);

@@ -65,13 +65,11 @@ TablePlan::TablePlan(TablePtr table, TableScanOptions options) : options_(std::m
   auto indexed = options_.nearest ? nullptr : IndexedRows::For(table, options_);
   auto fragments = options_.nearest ? options_.fragments : std::exchange(options_.fragments, {});
   fragments_ = {
-      table,
-      ScannedColumns::Of(*table, {options_.blobs, options_.keep_jsonb}),
+      table, ScannedColumns::Of(*table, {options_.blobs, options_.keep_jsonb}),
       fragments ? std::make_shared<const ScannedRows>(*table, std::move(fragments), with_deleted)
                 : ScannedRows::Of(*table, with_deleted),
-      options_.preselection,
-      with_deleted,
-      std::move(indexed)};
+
+      with_deleted, std::move(indexed)};
   if (options_.row_range) Checked(*options_.row_range);
   if (options_.batch_size == 0) throw InvalidArgumentError("batch_size must be above 0");
 

@@ -24,9 +24,7 @@ class TablePlan {
   const Scanner& scanner() const { return scanner_.value(); }
   std::span<const SortKey> sort_keys() const { return sort_keys_; }
   // Whether the result is simply the rows at PositionsOf, in some order.
-  bool passes_every_row() const {
-    return !options_.filter && !fragments_.preselection && !options_.nearest;
-  }
+  bool passes_every_row() const { return !options_.filter && !options_.nearest; }
 
   // The positions that a run covers; and the same less the offset and the limit, if it is certain
   // which those leave.

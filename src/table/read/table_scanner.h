@@ -21,16 +21,6 @@ inline constexpr std::string_view kRowOffsetColumn = "_rowoffset";  // Among the
 inline constexpr std::string_view kCreatedAtColumn = "_row_created_at_version";
 inline constexpr std::string_view kUpdatedAtColumn = "_row_last_updated_at_version";
 
-// The rows that are worth looking at, as an index might say. The filter still applies to them.
-struct Preselection {
-  // The IDs of the fragments that it speaks for. Any other is scanned whole.
-  Roaring fragments;
-  // Offsets by fragment ID, deleted ones or not. A fragment that is in the set above and has no
-  // rows here is never opened.
-  std::map<uint32_t, Roaring> rows;
-  std::string explanation;  // Lines for Explain.
-};
-
 struct Ordering {
   std::string column;  // Or a dotted path. It need not be in the result.
   bool ascending = true;
@@ -44,7 +34,6 @@ enum class BlobHandling : uint8_t { kDescriptors, kPayloads };
 struct TableScanOptions : ScanOptions {
   // By default, the table's. These are read in the order given, and need not be committed.
   std::optional<std::vector<FragmentEntry>> fragments;
-  std::shared_ptr<const Preselection> preselection;
   bool use_scalar_index = true;
   // Scans only the rows that a vector search finds, nearest first. See table/index/nearest.h.
   std::shared_ptr<const struct Nearest> nearest;
