@@ -72,6 +72,20 @@ std::vector<int32_t> FieldIds(std::span<const SchemaField> fields) {
   return ids;
 }
 
+std::vector<int32_t> PrimaryKeyOf(const FieldList& fields) {
+  // Fields without a position come after those with one.
+  std::vector<std::pair<uint32_t, int32_t>> parts;
+  VisitFields(fields.fields, [&](const SchemaField& field) {
+    if (field.in_primary_key || field.primary_key_position != 0) {
+      parts.emplace_back(field.primary_key_position - 1, field.id);
+    }
+  });
+  std::ranges::sort(parts);
+  std::vector<int32_t> ids;
+  for (const auto& [position, id] : parts) ids.push_back(id);
+  return ids;
+}
+
 FieldChain FindField(const FieldList& list, int32_t id) {
   FieldChain chain;
   ExtendToId(list.fields, id, chain);

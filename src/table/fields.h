@@ -14,6 +14,9 @@ void VisitFields(std::span<const SchemaField> fields, FunctionRef<void(const Sch
 // The IDs of the fields and of all their descendants, sorted.
 std::vector<int32_t> FieldIds(std::span<const SchemaField> fields);
 
+// The IDs of the primary key's fields, in its own order. Empty if none is declared.
+std::vector<int32_t> PrimaryKeyOf(const FieldList& fields);
+
 // A field and its ancestors, outermost first.
 using FieldChain = std::vector<const SchemaField*>;
 

@@ -176,6 +176,12 @@ std::optional<bool> IsStillStored(const Table& table) {
   return AsText(tail) == AsText(ours.last(tail.size()));
 }
 
+void RequireStillStored(const Table& table) {
+  if (IsStillStored(table) != true) {
+    throw NotFoundError("{}: version {} is gone", table.folder().uri(), table.version());
+  }
+}
+
 TablePtr OpenOrPrepare(const Line& line, const NewTableOptions& options) {
   if (TablePtr table = TryOpenLatest(line, nullptr)) return table;
   if (line.branch) ThrowNoTable(line);

@@ -37,6 +37,9 @@ TablePtr Refresh(const Table& table);
 // Nothing if it has no version of that number.
 std::optional<bool> IsStillStored(const Table& table);
 
+// For whatever is about to refer to its files. Throws NotFoundError if cleanup has removed it.
+void RequireStillStored(const Table& table);
+
 // What is settled when a table is made.
 struct NewTableOptions {
   DataFormat format;

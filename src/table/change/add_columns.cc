@@ -10,6 +10,7 @@
 #include "base/task_queue.h"
 #include "expr/values/vectors.h"
 #include "table/deletions.h"
+#include "table/fields.h"
 #include "table/write/column_writer.h"
 #include "table/write/conform.h"
 #include "table/write/new_fields.h"

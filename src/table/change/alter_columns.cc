@@ -27,9 +27,12 @@ FieldChain RequireAlterable(const Table& table, const std::string& path) {
   return chain;
 }
 
-void RequireNoNulls(const Table& table, const FieldChain& chain, const StopToken& stop) {
+bool HasNulls(const Table& table, const FieldChain& chain, bool among_deleted,
+              const StopToken& stop) {
   Memory& memory = table.memory();
-  const BatchReaderPtr rows = ScanStored(table, {{.columns = ColumnsNamed({chain[0], 1})}}, stop);
+  TableScanOptions options{{.columns = ColumnsNamed({chain[0], 1})}};
+  options.include_deleted_rows = among_deleted;
+  const BatchReaderPtr rows = ScanStored(table, std::move(options), stop);
   while (const std::optional<Array> batch = rows->Next()) {
     Array values = Convert(batch->children[0], PlainType(batch->children[0].type), memory);
     Bitmap shown(memory, values.length, true);
@@ -38,11 +41,19 @@ void RequireNoNulls(const Table& table, const FieldChain& chain, const StopToken
       values = Array(values.children[chain[i] - chain[i - 1]->children.data()]);
     }
     shown.AndNot(ValidRows(values, memory));
-    if (shown.Count() != 0) {
-      throw InvalidArgumentError("'{}' holds nulls, so it must stay nullable",
-                                 FieldPathText(chain));
-    }
+    if (shown.Count() != 0) return true;
   }
+  return false;
+}
+
+// pylance decodes deleted rows too, and fails on a null that their field forbids.
+void RequireNoNulls(const Table& table, const FieldChain& chain, const StopToken& stop) {
+  if (!HasNulls(table, chain, /*among_deleted=*/true, stop)) return;
+  throw InvalidArgumentError("'{}' holds nulls, so it must stay nullable{}", FieldPathText(chain),
+                             HasNulls(table, chain, /*among_deleted=*/false, stop)
+                                 ? ""
+                                 : " until compaction with materialize_deletions_threshold=0 "
+                                   "removes the deleted rows that have them");
 }
 
 SchemaField Retyped(const Table& table, const SchemaField& old, const Field& type,

@@ -8,6 +8,7 @@
 #include "table/format/flags.h"
 #include "table/history.h"
 #include "table/ids/row_ids.h"
+#include "table/write/new_fields.h"
 
 namespace wimble::table {
 namespace {
@@ -161,11 +162,16 @@ class Applier {
       const auto found = update.field_metadata.find(field.id);
       if (found == update.field_metadata.end()) return true;
       Edit(found->second, field.arrow.metadata);
+      ReadKeyMarks(field);
       ++edited;
       return true;
     });
     if (edited != update.field_metadata.size()) {
       throw InvalidArgumentError("metadata is given for a field that the table does not have");
+    }
+    if (const auto key = PrimaryKeyOf(latest_.fields()); key != PrimaryKeyOf(fields)) {
+      if (!key.empty()) throw InvalidArgumentError("a table's primary key cannot be changed");
+      CheckFields(fields);
     }
     if (update.schema_metadata) Edit(*update.schema_metadata, fields.metadata);
     next_.fields = std::make_shared<FieldList>(std::move(fields));
@@ -209,11 +215,15 @@ class Applier {
     throw InvalidArgumentError("the table has no fragment {}", id);
   }
 
-  void Remove(const std::vector<uint64_t>& ids) {
+  void Remove(std::vector<uint64_t> ids) {
+    std::ranges::sort(ids);
+    if (const auto twice = std::ranges::adjacent_find(ids); twice != ids.end()) {
+      throw InvalidArgumentError("fragment {} cannot be removed or rewritten twice", *twice);
+    }
     for (const uint64_t id : ids) {
       if (!next_.fragments.Find(id)) throw InvalidArgumentError("the table has no fragment {}", id);
     }
-    next_.fragments.Remove(ids);
+    next_.fragments.Remove(std::move(ids));
   }
 
   [[noreturn]] void ThrowOtherFormat(const DataFormat& format) const {

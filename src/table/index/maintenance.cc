@@ -21,7 +21,17 @@ FieldChain RequireColumn(const FieldList& list, std::string_view path) {
   }
 }
 
+// Older versions may still need the files of an index that this one lacks.
+void CheckUuidIsFree(const Table& table, const Uuid& uuid) {
+  const Location folder = table.LocateIndex({.uuid = uuid});
+  if (std::ranges::count(table.manifest().indexes, uuid, &IndexEntry::uuid) != 0 ||
+      !folder.store->ListTree(folder.path).empty()) {
+    throw InvalidArgumentError("the table already has an index with the UUID {}", uuid.ToString());
+  }
+}
+
 SegmentRecipe MakeRecipe(const Table& table, const IndexOptions& options) {
+  if (options.uuid) CheckUuidIsFree(table, *options.uuid);
   const index::IndexKind& kind = RequireKind(options.kind);
   const FieldChain field = RequireColumn(table.fields(), options.column);
   if (const TypePtr type = IndexedType(field); !type || !kind.accepts(*type)) {

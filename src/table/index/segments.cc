@@ -106,7 +106,9 @@ std::shared_ptr<const index::ScalarIndex> IndexSegment::Open() const {
       return {};
     }
   };
-  const CacheKey key = KeyUnder(kOpenedIndexTag, Hash(entry_->uuid.bytes));
+  // A caller may choose a UUID again once cleanup has freed it.
+  const CacheKey key =
+      KeyUnder(kOpenedIndexTag, Hash(entry_->uuid.bytes) ^ entry_->created_millis.value_or(0));
   return Explained([&] { return table_->home().cache->Get(key, Reuse::kLater, open); })->index;
 }
 

@@ -27,9 +27,7 @@ std::string NowAsRfc3339() {
 }
 
 void PointAt(const Table& target, Json& tag) {
-  if (IsStillStored(target) != true) {
-    throw NotFoundError("{}: version {} is gone", target.folder().uri(), target.version());
-  }
+  RequireStillStored(target);
   tag["branch"] = OrNull(target.line().branch);
   tag["version"] = target.version();
   tag["manifestSize"] = target.manifest_size();

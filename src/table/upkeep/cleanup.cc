@@ -196,16 +196,27 @@ class Cleanup {
 
   // Oldest first, so that an interruption leaves no new gap in the history.
   void DeleteManifests() {
-    for (const auto& [version, tag] : FindPinnedVersions()) {
-      if (const auto late = expired_.extract(version))
-        judged_.erase(folder_.Join(late.mapped().path));
-    }
-    // pylance probes upward from its hint, which Wimble does not keep up, until it meets a gap.
-    if (!expired_.empty())
-      folder_.store->Delete(folder_.Join("_versions/latest_version_hint.json"));
-    for (const auto& [version, file] : expired_) {
+    if (expired_.empty()) return;
+    // Where listings have no order, pylance probes upward from its hint until it meets a gap.
+    folder_.store->Delete(folder_.Join("_versions/latest_version_hint.json"));
+    // Tags and branches may be made meanwhile. Looking for them takes at most a tenth of the time.
+    std::map<uint64_t, std::string> pinned;
+    std::chrono::steady_clock::time_point next_look;
+    for (auto entry = expired_.begin(); entry != expired_.end();) {
       Pace(1);
-      folder_.store->Delete(folder_.Join(file.path));
+      if (const auto start = std::chrono::steady_clock::now(); start >= next_look) {
+        pinned = FindPinnedVersions();
+        next_look = start + 10 * (std::chrono::steady_clock::now() - start);
+      }
+      const std::string path = folder_.Join(entry->second.path);
+      if (pinned.contains(entry->first)) {
+        judged_.erase(path);
+        entry = expired_.erase(entry);
+        --deletes_;
+      } else {
+        folder_.store->Delete(path);
+        ++entry;
+      }
     }
   }
 

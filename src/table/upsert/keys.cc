@@ -36,20 +36,6 @@ Array JoinKey::Extract(const Array& values, Memory& memory) const {
   return part;
 }
 
-std::vector<int32_t> PrimaryKeyOf(const FieldList& fields) {
-  // Fields without a position come after those with one.
-  std::vector<std::pair<uint32_t, int32_t>> parts;
-  VisitFields(fields.fields, [&](const SchemaField& field) {
-    if (field.in_primary_key || field.primary_key_position != 0) {
-      parts.emplace_back(field.primary_key_position - 1, field.id);
-    }
-  });
-  std::ranges::sort(parts);
-  std::vector<int32_t> ids;
-  for (const auto& [position, id] : parts) ids.push_back(id);
-  return ids;
-}
-
 std::vector<JoinKey> FindJoinKeys(const FieldList& fields, std::span<const std::string> names) {
   std::vector<JoinKey> keys;
   for (const std::string& name : names) {

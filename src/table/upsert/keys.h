@@ -28,9 +28,6 @@ class JoinKey {
   FieldChain chain_;
 };
 
-// The IDs of the primary key's fields, in its own order. Empty if none is declared.
-std::vector<int32_t> PrimaryKeyOf(const FieldList& fields);
-
 // No names stand for the primary key, and its columns in any order come back in its own.
 // Throws InvalidArgumentError for a name that is not a key that rows can be joined on.
 std::vector<JoinKey> FindJoinKeys(const FieldList& fields, std::span<const std::string> names);

@@ -61,22 +61,6 @@ bool UpgradeBlob(Field& field) {
   return false;
 }
 
-void ReadKeyMarks(SchemaField& field) {
-  for (auto [key, value] : field.arrow.metadata) {
-    const std::optional<uint32_t> position = ParseWholeText<uint32_t>(value);
-    for (char& c : value) c |= 'a' - 'A';
-    if (key == "lance-schema:unenforced-primary-key") {
-      field.in_primary_key |= value == "true" || value == "1" || value == "yes";
-    } else if (key == "lance-schema:unenforced-primary-key:position" && position) {
-      field.in_primary_key = true;
-      field.primary_key_position = *position;
-    } else if (key == "lance-schema:unenforced-clustering-key:position" && position) {
-      field.clustering_key_position = *position;
-    }
-  }
-  for (SchemaField& child : field.children) ReadKeyMarks(child);
-}
-
 void CheckColumnName(const std::string& name) {
   if (name.empty()) throw InvalidArgumentError("a column's name cannot be empty");
   if (name.find('.') != std::string::npos) {
@@ -110,6 +94,22 @@ void CheckSiblings(std::span<const SchemaField> fields, bool may_be_key) {
 }
 
 }  // namespace
+
+void ReadKeyMarks(SchemaField& field) {
+  for (auto [key, value] : field.arrow.metadata) {
+    const std::optional<uint32_t> position = ParseWholeText<uint32_t>(value);
+    for (char& c : value) c |= 'a' - 'A';
+    if (key == "lance-schema:unenforced-primary-key") {
+      field.in_primary_key |= value == "true" || value == "1" || value == "yes";
+    } else if (key == "lance-schema:unenforced-primary-key:position" && position) {
+      field.in_primary_key = true;
+      field.primary_key_position = *position;
+    } else if (key == "lance-schema:unenforced-clustering-key:position" && position) {
+      field.clustering_key_position = *position;
+    }
+  }
+  for (SchemaField& child : field.children) ReadKeyMarks(child);
+}
 
 FieldList NewFields(const Schema& schema, const DataFormat& format, int32_t first_id) {
   const lance::Version version =

@@ -9,6 +9,9 @@ namespace wimble::table {
 // lose nothing. Throws UnsupportedError or InvalidArgumentError, naming the column.
 FieldList NewFields(const Schema& schema, const DataFormat& format, int32_t first_id = 0);
 
+// Makes the field and its descendants part of the keys that their metadata declares.
+void ReadKeyMarks(SchemaField& field);
+
 // Throws InvalidArgumentError for a name that is reserved or repeated, or an unfit primary key.
 void CheckFields(const FieldList& list);
 
