@@ -131,8 +131,8 @@ class Shredder {
     const uint64_t absent = std::max(hidden, rows.CountNulls());
     // When pylance picks a field out of a struct, it sees the struct's nulls only if the field's
     // own layer is nullable too.
-    const bool inherits_nulls = !path_.empty() && path_.back().has_nulls &&
-                                path_.back().array->type->id == TypeId::kStruct;
+    const bool inherits_nulls =
+        !path_.empty() && path_.back().has_nulls && path_.back().array->type->id == TypeId::kStruct;
     Step step{.array = &rows,
               .is_list = rows.type->shape() == Shape::kList,
               .has_nulls = absent > hidden || inherits_nulls};

@@ -311,3 +311,21 @@ def test_vec_to_table():
     assert vec_to_table([[1, 2], [3, 4]], "v")["v"].to_pylist() == table["vector"].to_pylist()
     with pytest.raises(ValueError, match="one length"):
         vec_to_table([[1, 2], [3]])
+
+
+def picked_by_pylance(path):
+    import lance
+
+    table = lance.dataset(path)
+    return [
+        (table.to_table({"x": f"{name}.x"})["x"].to_pylist(), table.count_rows(f"{name}.x IS NULL"))
+        for name in table.schema.names
+    ]
+
+
+@pytest.mark.parametrize("version", ["2.1", "2.2"])
+def test_a_field_of_a_null_struct_is_null_to_pylance(tmp_path, pylance, version):
+    values = [1.5, True, "short", "long" * 99, [1], {"y": 1}]
+    columns = {f"c{i}": [{"x": x}, None, {"x": x}] for i, x in enumerate(values)}
+    wimble.write_dataset(pa.table(columns), tmp_path, data_storage_version=version)
+    assert pylance.call(picked_by_pylance, tmp_path) == [([x, None, x], 1) for x in values]

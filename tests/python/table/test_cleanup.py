@@ -289,3 +289,31 @@ def test_drop_deletes_only_a_table(tmp_path):
     wimble.LanceDataset.drop(tmp_path / "table", ignore_not_found=True)
     with pytest.raises(OSError, match="no table"):
         wimble.LanceDataset.drop(tmp_path / "table")
+
+
+def test_a_tag_that_is_made_meanwhile_keeps_its_version(tmp_path):
+    table = overwritten(tmp_path, 5)
+
+    def tag(done, total):
+        if done == 1 and not table.tags.list():
+            table.tags.create("late", 4)
+            time.sleep(0.2)
+
+    assert table.cleanup_old_versions(NOW, progress=tag).old_versions == 3
+    assert read("wimble", tmp_path, "late") == numbered(4, 5)
+
+
+def test_nothing_new_refers_to_a_version_that_is_gone(tmp_path):
+    table = overwritten(tmp_path / "t", 2)
+    stale = table.checkout_version(1)
+    table.cleanup_old_versions(NOW)
+    before = files_in(tmp_path)
+    for refer in (
+        lambda: stale.tags.create("old"),
+        lambda: stale.create_branch("old"),
+        lambda: stale.shallow_clone(tmp_path / "clone", None),
+        stale.restore,
+    ):
+        with pytest.raises(wimble.NotFoundError, match="version 1"):
+            refer()
+    assert files_in(tmp_path) == before

@@ -190,3 +190,13 @@ def test_fragments_change_apart(tmp_path, pylance, kind):
     update = operations.Update(updated_fragments=[fragment], fields_modified=fields)
     commit(tmp_path, update, read_version=table.version)
     expect(pylance, tmp_path, [row | {"square": row["id"] ** 2 * (row["id"] != 5)} for row in rows])
+
+
+def test_a_null_in_a_deleted_row_keeps_its_field_nullable(tmp_path):
+    table = wimble.write_dataset({"id": [0, 1], "s": [{"x": 1}, {"x": None}]}, tmp_path)
+    table.delete("id = 1")
+    with pytest.raises(wimble.InvalidArgumentError, match="until compaction"):
+        table.alter_columns({"path": "s.x", "nullable": False})
+    table.optimize.compact_files(materialize_deletions_threshold=0)
+    table.alter_columns({"path": "s.x", "nullable": False})
+    assert not table.schema.field("s").type.field("x").nullable

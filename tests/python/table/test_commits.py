@@ -260,3 +260,13 @@ def test_a_commit_never_lands_in_the_gap_that_cleanup_left(table):
     assert (after.version, after.count_rows()) == (5, 10)
     with pytest.raises(CommitConflictError, match="no longer recorded"):
         LanceDataset.commit(stale, deletion(stale, 0, "a = 0"), 1)
+
+
+def test_a_rewrite_cannot_double_a_fragment(tmp_path):
+    rows = pa.table({"id": [1, 2]})
+    table = wimble.write_dataset(rows, tmp_path)
+    old = [table.get_fragments()[0].metadata]
+    copies = [wimble.fragment.write_fragments(rows, table) for _ in range(2)]
+    groups = [wimble.LanceOperation.RewriteGroup(old, copy) for copy in copies]
+    with pytest.raises(wimble.InvalidArgumentError, match="twice"):
+        wimble.LanceDataset.commit(table, wimble.LanceOperation.Rewrite(groups, []), 1)

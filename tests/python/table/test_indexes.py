@@ -105,7 +105,9 @@ def test_indexes_stay_right_through_changes(
         assert_right(tmp_path, pylance, indexed=method.endswith("indices"))
     if changer == "wimble":
         table = wimble.dataset(tmp_path)
-        assert {index.num_rows_indexed for index in table.describe_indices()} == {table.count_rows()}
+        assert {index.num_rows_indexed for index in table.describe_indices()} == {
+            table.count_rows()
+        }
     wimble.dataset(tmp_path, indexed).restore()
     assert_right(tmp_path, pylance)
 
@@ -357,3 +359,18 @@ def test_more_values_than_a_dictionary_can_number(tmp_path: Path, kind: str) -> 
         table = wimble.write_dataset(pa.table({"id": ids, "coded": coded}), tmp_path, mode="append")
     table.create_scalar_index("coded", kind)
     assert ids_where(table, ["coded IN ('7', '150')"]) == [[7, 150]]
+
+
+def test_an_index_never_takes_the_uuid_of_another(tmp_path: Path) -> None:
+    rows = make_rows(0, 50)
+    table = wimble.write_dataset(rows, tmp_path)
+    table.create_scalar_index("id", "BTREE")
+    uuid = table.list_indices()[0]["uuid"]
+    table.drop_index("id_idx")
+    for kind in ("BTREE", "BITMAP"):
+        with pytest.raises(wimble.InvalidArgumentError, match=uuid):
+            table.create_scalar_index("key", kind, index_uuid=uuid)
+    assert ids_where(table.checkout_version(2), ["id = 7"]) == [[7]]
+    table.cleanup_old_versions(datetime.timedelta(0))
+    table.create_scalar_index("key", "BTREE", index_uuid=uuid)
+    assert ids_where(table, ["key < 500"]) == ids_in_duckdb(rows, ["key < 500"])

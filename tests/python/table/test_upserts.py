@@ -331,3 +331,16 @@ def test_an_index_on_the_key_finds_the_same_rows(tmp_path, pylance, stable):
     assert builder(table, "id", UPSERT).execute({"id": ids, "text": ["b"] * 30}) == counts(0, 30)
     found = pylance.call(read, "lance", tmp_path, None, {"filter": "id IN (2000, 2001, 58000)"})
     assert sorted(found["text"].to_pylist()) == ["b", "b", "row 2001"]
+
+
+def test_a_primary_key_can_be_declared_later_but_once(tmp_path, pylance):
+    schema = pa.schema([("id", pa.int64(), False), ("n", pa.int64(), False), ("m", pa.int64())])
+    table = wimble.write_dataset(pa.table([[1], [1], [1]], schema=schema), tmp_path)
+    with pytest.raises(wimble.InvalidArgumentError, match="cannot be a primary key"):
+        table.update_field_metadata({"m": PRIMARY_KEY})
+    table.update_field_metadata({"id": PRIMARY_KEY})
+    with pytest.raises(wimble.InvalidArgumentError, match="cannot be changed"):
+        table.update_field_metadata({"n": PRIMARY_KEY})
+    source = pa.table([[1, 2], [5, 5], [5, 5]], schema=schema)
+    merge("wimble", tmp_path, None, UPSERT, source)
+    assert pylance.call(merge, "lance", tmp_path, None, UPSERT, source)["num_updated_rows"] == 2
