@@ -20,6 +20,7 @@ constexpr uint64_t kCopyPieceBytes = uint64_t{4} << 20;
 
 TablePtr StartClone(const Table& source, const Line& target) {
   CheckWritable(source.manifest());
+  RequireStillStored(source);
   if (FindLatest(target)) ThrowCloneExists(target);
   return std::make_shared<Table>(target, Manifest(), source.naming());
 }
