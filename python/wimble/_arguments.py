@@ -47,9 +47,9 @@ def is_a(value: object, module: str, name: str) -> bool:
 
 
 def flag(name: str, value: object) -> bool:
-    if not isinstance(value, bool):
+    if not isinstance(value, bool) and not is_a(value, "numpy", "bool_"):
         raise wrong_type(name, "True or False", value)
-    return value
+    return bool(value)
 
 
 def count(name: str, value: Any, least: int = 0, bits: int = 64) -> int:

@@ -163,6 +163,9 @@ def _cast(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
     if batch.schema.equals(schema):
         return batch
     with _converting():
+        names = batch.schema.names
+        if names != schema.names and sorted(names) == sorted(schema.names):
+            batch = batch.select(schema.names)
         return batch.cast(schema)
 
 

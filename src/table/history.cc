@@ -92,6 +92,7 @@ std::optional<VersionName> VersionName::Parse(std::string_view file_name) {
 }
 
 std::string VersionName::ToPath() const {
+  if (version > INT64_MAX) return Format("_versions/d{}{}", version, kManifestSuffix);  // Detached.
   return Format("_versions/{}{}", naming == ManifestNaming::kAscending ? version : ~version,
                 kManifestSuffix);
 }

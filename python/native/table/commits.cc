@@ -7,6 +7,7 @@
 #include "native/arrow.h"
 #include "native/table/handles.h"
 #include "native/table/module.h"
+#include "table/commit/detached.h"
 #include "table/commit/pieces.h"
 #include "table/fields.h"
 #include "table/history.h"
@@ -272,8 +273,8 @@ TableHandle NewestOrNone(const LineHandle& handle, bool stable_row_ids, bool des
 
 TableHandle CommitPieces(const TableHandle& base, const OperationHandle& handle,
                          const BytePairs& properties, const std::optional<nb::bytes>& uuid,
-                         std::optional<uint64_t> max_retries,
-                         std::optional<int64_t> timeout_nanos) {
+                         std::optional<uint64_t> max_retries, std::optional<int64_t> timeout_nanos,
+                         bool detached) {
   const table::CommitOptions options{MapFromPython(properties), CopyOf(uuid), max_retries};
   const auto start = std::chrono::steady_clock::now();
   const StopToken stop([&, poll = MakeSignalPoll()] {
@@ -289,6 +290,7 @@ TableHandle CommitPieces(const TableHandle& base, const OperationHandle& handle,
   if (base.table->exists() || std::holds_alternative<op::Overwrite>(handle.operation)) {
     CheckPieces(*base.table, handle.operation, stop);
   }
+  if (detached) return {CommitDetached(draft, handle.operation, options)};
   return {Commit(draft, handle.operation, options, stop)};
 }
 
@@ -329,7 +331,7 @@ void BindCommits(nb::module_& module) {
   module.def("transaction_of", TransactionOf);
   module.def("open_for_commit", NewestOrNone);
   module.def("commit", CommitPieces, "base"_a, "operation"_a, "properties"_a, "uuid"_a.none(),
-             "max_retries"_a.none(), "timeout_nanos"_a.none());
+             "max_retries"_a.none(), "timeout_nanos"_a.none(), "detached"_a = false);
 }
 
 }  // namespace wimble::python

@@ -46,4 +46,5 @@ def commit(
     uuid: bytes | None,
     max_retries: int | None,
     timeout_nanos: int | None,
+    detached: bool = False,
 ) -> Table: ...

@@ -50,13 +50,13 @@ class Commits(Handle):
         Args:
             read_version: The version that the operation was worked out from. Only an overwrite and
                 a restore do without.
+            detached: Makes a version outside the history, which only its number finds.
             max_retries: How many races with other writers it may lose; by default, any number.
             commit_timeout: No further attempt starts after it.
             enable_v2_manifest_paths, enable_stable_row_ids: For a new table.
         """
         refuse(
             commit_lock=commit_lock,
-            detached=detached,
             namespace_client=namespace_client,
             table_id=table_id,
             namespace_client_managed_versioning=namespace_client_managed_versioning,
@@ -88,6 +88,7 @@ class Commits(Handle):
                 uuid,
                 _arguments.optional_count("max_retries", max_retries),
                 None if commit_timeout is None else nanoseconds("commit_timeout", commit_timeout),
+                _arguments.flag("detached", detached),
             )
         if isinstance(base_uri, Handle):
             return cls._of(table, base_uri._storage_options, base_uri._default_scan_options)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable
 from typing import Any, cast
 
@@ -16,6 +17,8 @@ from wimble.errors import (
     _RowIndexOSError,
 )
 from wimble.schema import LanceSchema
+
+_PATH_MARKS = re.compile("[.`]")
 
 
 class _TableSource:
@@ -61,7 +64,7 @@ class TableRows(Scannable):
 
     def _nested(self, take: Callable[[Any, Any], pa.Table], rows: Any, columns: Any) -> pa.Table:
         """A take gives the fields that are named by their paths within their parents."""
-        if type(columns) not in (list, tuple) or not any("." in str(name) for name in columns):
+        if type(columns) not in (list, tuple) or not _PATH_MARKS.search(str(columns)):
             return take(rows, columns)
         wanted = _tree_of_paths(LanceSchema(self.table.fields()), columns)
         whole = take(rows, list(wanted))

@@ -123,7 +123,7 @@ def prepare(table: _native.Table, options: Mapping[str, Any]) -> _native.TableSc
     return _native.scan_table(
         table,
         None if options.keys() <= _OF_ANY_SCAN else table_options(options),
-        None if columns is None else _arguments.columns(columns),
+        None if columns is None else _projection(table, columns),
         None if filter is None else _arguments.expression("filter", filter),
         None,
         _arguments.count("offset", options.get("offset", 0)),
@@ -134,6 +134,21 @@ def prepare(table: _native.Table, options: Mapping[str, Any]) -> _native.TableSc
         _arguments.flag("use_stats", options.get("use_stats", True)),
         True,
     )
+
+
+def _projection(
+    table: _native.Table, columns: Any
+) -> list[tuple[bytes, _native.Expression | None]]:
+    """A name may quote its parts in backticks, as SQL does, unless a column has that very name."""
+    listed = _arguments.columns(columns)
+    for index, (name, computed) in enumerate(listed):
+        if (
+            computed is None
+            and b"`" in name
+            and name.decode() not in _native.declared_schema(table).names
+        ):
+            listed[index] = name, _native.Expression.from_sql(name)
+    return listed
 
 
 def table_options(options: Mapping[str, Any]) -> _native.TableOptions:

@@ -65,6 +65,10 @@ TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
   if (!base.exists() && !std::holds_alternative<op::Overwrite>(operation)) {
     throw NotFoundError("{}: no table was found there", base.folder().uri());
   }
+  if (base.version() > INT64_MAX) {
+    throw InvalidArgumentError("version {} is detached, so only a detached commit can follow it",
+                               base.version());
+  }
   if (auto* update = std::get_if<op::Update>(&operation)) CarryCreatedAt(base, *update);
   const Uuid uuid = options.uuid ? Uuid::Parse(*options.uuid) : Uuid::Random();
   Transaction transaction{base.version(), uuid.ToString(), options.properties,

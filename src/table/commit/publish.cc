@@ -112,7 +112,8 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
   output->Commit();
 
   try {
-    if (Land(*next, base.exists())) {
+    const bool is_detached = next->version() > INT64_MAX;
+    if (Land(*next, base.exists() && !is_detached)) {
       draft.Keep();
       return next;
     }

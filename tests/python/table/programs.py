@@ -89,7 +89,7 @@ def _plain(value, folder):
         }
 
     if hasattr(value, "checkout_version"):
-        return "table", value.version, _plain(value.to_table(), folder)
+        return "table", _plain(value.version, folder), _plain(value.to_table(), folder)
     if isinstance(value, pa.RecordBatchReader):
         value = value.read_all()
     if isinstance(value, pa.Table | pa.RecordBatch):

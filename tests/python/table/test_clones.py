@@ -1,13 +1,14 @@
-"""Deep clones, and data files that a caller has put into a table's folder."""
+"""Deep clones, detached versions, and data files that a caller has put into a table's folder."""
 
 import shutil
+from datetime import timedelta
 
 import pyarrow as pa
 import pytest
 
 import wimble
 from wimble import LanceDataset, LanceOperation
-from wimble.fragment import DataFile
+from wimble.fragment import DataFile, write_fragments
 
 PAYLOADS = [b"small", bytes(100_000), b"gone", b"\x01" * 70_000]
 
@@ -60,3 +61,27 @@ def test_a_data_file_is_matched_to_the_columns_by_name(tmp_path, data_format):
         wimble.write_file(other, tmp_path / "data" / f"other.{data_format}")
         with pytest.raises(wimble.InvalidArgumentError, match="has no column"):
             DataFile.create(table, f"other.{data_format}")
+
+
+def _pylance_detaches(path, version):
+    import lance
+
+    append = lance.LanceOperation.Append(
+        lance.fragment.write_fragments(pa.table({"id": [3]}), path)
+    )
+    return lance.LanceDataset.commit(path, append, version, detached=True).version
+
+
+@pytest.mark.parametrize("stable", [False, True])
+def test_detached_versions_are_shared_with_pylance_and_survive_cleanup(tmp_path, pylance, stable):
+    table = wimble.write_dataset({"id": [1]}, tmp_path, enable_stable_row_ids=stable)
+    append = LanceOperation.Append(write_fragments({"id": [2]}, table))
+    ours = LanceDataset.commit(table, append, 1, detached=True)
+    theirs = pylance.call(_pylance_detaches, str(tmp_path), ours.version)
+    with pytest.raises(wimble.InvalidArgumentError, match="detached"):
+        ours.insert({"id": [4]})
+
+    table.insert({"id": [5]}, mode="overwrite")
+    assert table.cleanup_old_versions(timedelta(0), delete_unverified=True).old_versions == 1
+    assert table.version_refs() == [{"version": 2}]
+    assert table.checkout_version(theirs).to_table().to_pydict() == {"id": [1, 2, 3]}
