@@ -3,6 +3,7 @@
 PYTHON ?= python3
 JOBS ?= $(shell nproc)
 CCACHE ?= $(shell command -v ccache)
+NVCC ?= $(shell command -v nvcc)
 export JOBS
 
 BIN := $(CURDIR)/.venv/bin
@@ -14,9 +15,9 @@ WITH_CLANG_TIDY := sh cmake/with-tool.sh clang-tidy-22 clang-tidy-22
 WITH_CLANG := sh cmake/with-tool.sh clang++-22 "clang-22 libclang-rt-22-dev"
 WITH_CROSS_COMPILER := sh cmake/with-tool.sh aarch64-linux-gnu-g++ g++-aarch64-linux-gnu
 CXX_FILES = $(shell find src include examples tests python benchmarks -name '*.c' -o -name '*.cc' \
-  -o -name '*.h' -o -name '*.hpp')
+  -o -name '*.cu' -o -name '*.h' -o -name '*.hpp')
 
-.PHONY: module configure demo s3-server test wheel lint format sanitize fuzz tsan soak aarch64 bench clean
+.PHONY: module configure cuda demo s3-server test wheel lint format sanitize fuzz tsan soak aarch64 bench clean
 .NOTPARALLEL:
 
 module: configure
@@ -24,7 +25,11 @@ module: configure
 
 configure: .venv/.demo
 	@$(CONFIGURE) --preset release -DWIMBLE_PYTHON=ON -DWIMBLE_BENCHMARKS=ON \
-	  -DPython_EXECUTABLE="$(BIN)/python"
+	  -DWIMBLE_CUDA=$(if $(NVCC),ON -DWIMBLE_NVCC="$(NVCC)",OFF) -DPython_EXECUTABLE="$(BIN)/python"
+
+cuda: module
+	@$(if $(NVCC),,$(error nvcc is not on PATH; give it as NVCC=))
+	@$(BUILD) build/release wimble_cuda_plugin cuda_benchmark
 
 # The package is installed without compiling it: it finds the module that `module` builds.
 .venv/.demo .venv/.dev: .venv/.%: pyproject.toml

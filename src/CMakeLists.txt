@@ -1,6 +1,6 @@
 # One static library a layer. A layer may use only those listed before it.
 set(WIMBLE_LAYERS base kernels array codecs expr io scan nodes write vortex lance file
-  query index table api)
+  query index table cuda api)
 set(WIMBLE_LAYERS ${WIMBLE_LAYERS} PARENT_SCOPE)
 
 if(WIMBLE_FUZZ)
@@ -26,6 +26,7 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
   endif()
 endforeach()
 add_library(wimble::engine ALIAS wimble_table)
+target_include_directories(wimble_cuda SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_include_directories(wimble_api SYSTEM PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(wimble_api PRIVATE WIMBLE_VERSION="${PROJECT_VERSION}")
 

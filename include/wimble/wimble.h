@@ -209,6 +209,40 @@ WIMBLE_API wimble_status wimble_scanner_splits(const wimble_scanner* scanner,
 
 WIMBLE_API void wimble_free(void* memory);
 
+// ---- Reading onto a GPU
+//
+// docs/gpu.md is the guide. Without the plug-in, a driver or the device, the result is
+// WIMBLE_UNSUPPORTED, and without room on the device WIMBLE_LIMIT.
+
+typedef struct wimble_device_batch wimble_device_batch;  // Each column as one array.
+struct DLManagedTensorVersioned;                         // From dlpack.h.
+
+typedef struct wimble_device_options {
+  WIMBLE_SIZE(wimble_device_options);
+  const char* const* columns;  // By default, all.
+  const wimble_range* rows;
+  const wimble_stop* stop;
+  uint64_t memory_limit;  // On the device, for the result and the work together. By default, none.
+  int32_t device;         // As CUDA numbers them.
+} wimble_device_options;
+
+// Returns once the device has finished, so nothing that is exported needs waiting for.
+WIMBLE_API wimble_status wimble_file_to_device(const wimble_file* file,
+                                               const wimble_device_options* options,
+                                               wimble_device_batch** out);
+WIMBLE_API void wimble_device_batch_free(wimble_device_batch* batch);
+
+// These two share the batch's memory, and may outlive it. Only numbers without nulls, and
+// fixed-size lists of them, make a tensor.
+WIMBLE_API wimble_status wimble_device_batch_export(const wimble_device_batch* batch,
+                                                    struct ArrowSchema* schema,
+                                                    struct ArrowDeviceArray* out);
+WIMBLE_API wimble_status wimble_device_batch_tensor(const wimble_device_batch* batch, size_t column,
+                                                    struct DLManagedTensorVersioned** out);
+// Why the CPU decoded the column, or null if the GPU did. Valid as long as the batch.
+WIMBLE_API wimble_status wimble_device_batch_fallback(const wimble_device_batch* batch,
+                                                      size_t column, const char** out);
+
 // ---- Writing
 
 typedef enum wimble_write_mode {
@@ -228,6 +262,7 @@ typedef struct wimble_write_options {
   bool stable_row_ids;
   wimble_write_mode mode;
   uint64_t max_rows_per_file;
+  bool for_cuda;  // For Vortex files: keeps to the encodings that a GPU decodes.
 } wimble_write_options;
 
 // The file appears whole or not at all. `rows` is read only on the calling thread.

@@ -147,12 +147,41 @@ class Scanner {
   std::shared_ptr<wimble_scanner> handle_;
 };
 
+// Columns in GPU memory.
+class DeviceBatch {
+ public:
+  explicit DeviceBatch(std::shared_ptr<wimble_device_batch> handle) : handle_(std::move(handle)) {}
+
+  // The caller, or whatever it hands them to, releases what these two give.
+  void Export(ArrowSchema* schema, ArrowDeviceArray* out) const {
+    detail::Check(wimble_device_batch_export(handle_.get(), schema, out));
+  }
+  DLManagedTensorVersioned* Tensor(size_t column) const {
+    DLManagedTensorVersioned* tensor = nullptr;
+    detail::Check(wimble_device_batch_tensor(handle_.get(), column, &tensor));
+    return tensor;
+  }
+  // Why the CPU decoded the column, if it did.
+  std::optional<std::string> Fallback(size_t column) const {
+    const char* reason = nullptr;
+    detail::Check(wimble_device_batch_fallback(handle_.get(), column, &reason));
+    return reason != nullptr ? std::optional<std::string>(reason) : std::nullopt;
+  }
+
+ private:
+  std::shared_ptr<wimble_device_batch> handle_;
+};
+
 class File {
  public:
   explicit File(std::shared_ptr<wimble_file> handle) : handle_(std::move(handle)) {}
 
   Scanner Scan(const wimble_scan_options& options = {}) const {
     return Scanner(detail::Own(wimble_scanner_free, wimble_file_scan, handle_.get(), &options));
+  }
+  DeviceBatch ToDevice(const wimble_device_options& options = {}) const {
+    return DeviceBatch(
+        detail::Own(wimble_device_batch_free, wimble_file_to_device, handle_.get(), &options));
   }
 
  private:

@@ -1,6 +1,7 @@
 #include "native/table/module.h"
 #include "base/context.h"
 #include "native/bindings.h"
+#include "native/devices.h"
 #include "native/errors.h"
 #include "native/shuffles.h"
 #include "native/storage.h"
@@ -18,6 +19,7 @@ NB_MODULE(_native, module) {
   module.def("set_memory_limit", [](uint64_t size) { Context::Default()->set_memory_limit(size); });
   python::BindScans(module);
   python::BindFiles(module);
+  python::BindDevices(module);
   python::BindLanceFiles(module);
   python::BindTables(module);
   python::BindUrls(module);

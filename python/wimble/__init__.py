@@ -9,6 +9,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 from wimble._config import configure
+from wimble._device import ColumnPlan, DeviceBatch, DeviceColumn
 from wimble._file import File, FileSet, open_file, open_files
 from wimble._native import version as __version__
 from wimble._scanner import Scanner
@@ -102,9 +103,12 @@ _MODULE_OF = {name: module for module, names in _LATER.items() for name in names
 
 __all__ = [
     "CancelledError",
+    "ColumnPlan",
     "CommitUnknownError",
     "ConflictError",
     "CorruptError",
+    "DeviceBatch",
+    "DeviceColumn",
     "Error",
     "File",
     "FileSet",

@@ -10,10 +10,12 @@ from collections.abc import Iterable
 from typing import IO, TYPE_CHECKING, Any
 
 from wimble import _arguments, _native, _storage
+from wimble._device import DeviceBatch
 from wimble._scanner import Scannable
 from wimble.errors import ConflictError, InvalidArgumentError, NotFoundError, StorageError
 
 if TYPE_CHECKING:
+    import pyarrow as pa
     from typing_extensions import Buffer
 
 _BUFFER_NAME = "<buffer>"
@@ -65,6 +67,35 @@ class File(Scannable):
 
         report: dict[str, Any] = json.loads(self._opened()[0].inspect())
         return report
+
+    def to_device(
+        self,
+        columns: _arguments.Columns | None = None,
+        row_range: _arguments.Bounds | None = None,
+        *,
+        schema: pa.Schema | None = None,
+        device: int = 0,
+        memory_limit: int | None = None,
+    ) -> DeviceBatch:
+        """Returns the rows that `to_table` would, in GPU memory, decoding them there if it can.
+
+        Args:
+            columns: Names. By default, all.
+            row_range: The (start, stop) of the rows to read.
+            schema: Other layouts for the columns that it names, such as string for string_view.
+            device: The GPU, as CUDA numbers them.
+            memory_limit: The most bytes to take on the GPU, for the result and the work together.
+        """
+        return DeviceBatch(
+            _native.to_device(
+                self._source,
+                None if columns is None else _arguments.columns(columns),
+                _arguments.row_range(row_range),
+                _arguments.schema(schema),
+                min(_arguments.count("device", device), 2**31 - 1),
+                _arguments.optional_count("memory_limit", memory_limit, 1),
+            )
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         native, origin = self._opened()

@@ -6,6 +6,7 @@ import pyarrow as pa
 from wimble._stubs.blobs import *  # noqa: F403
 from wimble._stubs.columns import *  # noqa: F403
 from wimble._stubs.commits import *  # noqa: F403
+from wimble._stubs.devices import *  # noqa: F403
 from wimble._stubs.indexes import *  # noqa: F403
 from wimble._stubs.pieces import *  # noqa: F403
 from wimble._stubs.reading import *  # noqa: F403

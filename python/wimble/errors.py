@@ -81,6 +81,10 @@ class _RowIndexOSError(_RowIndexError, OSError):
     """A row position past the end of a table."""
 
 
+class _UnsupportedBufferError(UnsupportedError, BufferError):
+    """What DLPack's protocol reports as a `BufferError`."""
+
+
 class _NotFoundKeyError(NotFoundError, KeyError):
     """Something missing that pylance reports as a `KeyError`."""
 

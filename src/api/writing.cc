@@ -32,6 +32,7 @@ void CommitChange(const wimble_stop* stop, wimble_table** out,
 struct Target {
   Target(const wimble_context* context, const char* uri, const wimble_write_options& options) {
     if (options.compact) throw InvalidArgumentError("compact applies only to files");
+    if (options.for_cuda) throw InvalidArgumentError("for_cuda applies only to files");
     int mode = 0;  // C lets an enum hold any number.
     std::memcpy(&mode, &options.mode, sizeof mode);
     if (mode < WIMBLE_CREATE || mode > WIMBLE_OVERWRITE) {
@@ -113,6 +114,7 @@ WIMBLE_API wimble_status wimble_file_write(const wimble_context* context, const 
     const Location place = LocateFor(Required(context, "context"), uri, own.storage_options);
     const WriteOptions how{.format = ChooseFormat(OptionalText(own.format), place.path),
                            .compact = own.compact,
+                           .for_cuda = own.for_cuda,
                            .version = OptionalText(own.lance_version).value_or("stable")};
     Stoppably(own.stop, [&](const StopToken& stop) {
       WriteFile(*context->engine, *ImportRows(owned, *context->engine),

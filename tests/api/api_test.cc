@@ -7,6 +7,7 @@
 #include <wimble/wimble.hpp>
 
 #include "../../examples/memory_storage.h"
+#include "cuda/dlpack_abi.h"
 
 namespace {
 
@@ -90,6 +91,37 @@ TEST_F(Api, ScansTakesAndSplitsFiles) {
     ASSERT_EQ(splits.size(), 3);
     EXPECT_EQ(Drain(scanner.Read({.rows = &splits[1]})), Numbers({400}));
   }
+}
+
+// The emulator's device memory is the host's.
+TEST_F(Api, ReadsOntoADevice) {
+  context.WriteFile("a.vortex", NumberStream(0, 1000).get(), {.for_cuda = true});
+  context.WriteFile("a.lance", NumberStream(0, 1000).get());
+  setenv("WIMBLE_CUDA_LIBRARY", "/absent/libwimble_cuda.so", 1);
+  EXPECT_EQ(StatusOf([&] { context.OpenFile("a.vortex").ToDevice(); }), WIMBLE_UNSUPPORTED);
+  setenv("WIMBLE_CUDA_LIBRARY", WIMBLE_EMULATOR, 1);
+  for (const std::string name : {"a.vortex", "a.lance"}) {
+    const wimble::File file = context.OpenFile(name);
+    const wimble_range rows{7, 10};
+    wimble::Schema schema;
+    ArrowDeviceArray exported{};
+    {
+      const wimble::DeviceBatch batch = file.ToDevice({.rows = &rows});
+      EXPECT_EQ(batch.Fallback(0).has_value(), name == "a.lance");
+      EXPECT_EQ(StatusOf([&] { batch.Tensor(1); }), WIMBLE_INVALID_ARGUMENT);
+      DLManagedTensorVersioned* tensor = batch.Tensor(0);
+      EXPECT_EQ(static_cast<int64_t*>(tensor->dl_tensor.data)[2], 9);
+      tensor->deleter(tensor);
+      batch.Export(schema.get(), &exported);
+    }
+    EXPECT_STREQ(schema->children[0]->name, "n");
+    const auto* first = static_cast<const int64_t*>(exported.array.children[0]->buffers[1]);
+    EXPECT_EQ(Numbers(first, first + exported.array.length), Numbers({7, 8, 9}));
+    exported.array.release(&exported.array);
+    EXPECT_EQ(StatusOf([&] { file.ToDevice({.memory_limit = 100}); }), WIMBLE_LIMIT);
+    EXPECT_EQ(StatusOf([&] { file.ToDevice({.device = 1}); }), WIMBLE_UNSUPPORTED);
+  }
+  unsetenv("WIMBLE_CUDA_LIBRARY");
 }
 
 TEST_F(Api, ChangesTables) {

@@ -9,7 +9,7 @@ import pytest
 import trips
 import wimble
 from child_process import ChildProcess
-from support import ROOT
+from support import ROOT, need
 from vortex_data import VortexData
 
 
@@ -41,6 +41,14 @@ def pylance() -> Iterator[ChildProcess]:
     child = ChildProcess()
     yield child
     child.close()
+
+
+@pytest.fixture
+def emulator(monkeypatch: pytest.MonkeyPatch) -> None:
+    """Makes `to_device` run the kernels on the host."""
+    plug_in = ROOT / "build" / "release" / "tests" / "libwimble_emulated_cuda.so"
+    need(plug_in.exists(), "the emulator is not built; run `make test`")
+    monkeypatch.setenv("WIMBLE_CUDA_LIBRARY", str(plug_in))
 
 
 @pytest.fixture

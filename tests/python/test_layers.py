@@ -21,6 +21,7 @@ RANKS = [
     "query",
     "index",
     "table",
+    "cuda",
     "api",
 ]
 RANK_OF = {layer: rank for rank, layers in enumerate(RANKS) for layer in layers.split()}
@@ -46,7 +47,7 @@ def test_every_folder_has_a_rank():
 
 
 def test_sources_include_only_earlier_layers():
-    files = [path for path in SOURCE.rglob("*") if path.suffix in (".h", ".cc")]
+    files = [path for path in SOURCE.rglob("*") if path.suffix in (".h", ".cc", ".cu")]
     assert files
     found = [
         f"{path.relative_to(SOURCE)} includes {include}"

@@ -39,6 +39,13 @@ def small_file() -> bytes:
 
 
 class TestWeb:
+    def test_a_file_is_read_onto_a_device(self, mock, emulator):
+        out = io.BytesIO()
+        wimble.write_file(trips.table(), out, target="cuda")
+        mock.rule = serving(out.getvalue())
+        batch = wimble.open_file(mock.endpoint + "/t.vortex").to_device()
+        assert_same_rows(batch.to_table(), trips.table())
+
     def test_a_password_and_a_query_are_sent_but_never_shown(self, mock, trips_path):
         mock.rule = serving(trips_path.read_bytes())
         url = mock.endpoint.replace("//", "//me:hunter2@") + "/a%2Fb c.vortex?signed=x%2Fhunter3"
