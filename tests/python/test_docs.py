@@ -12,14 +12,17 @@ _ELSEWHERE = re.compile(r"s3://|wimble\.ray")
 _EXAMPLES = {
     page.name: [block for block in manual.examples(page) if not _ELSEWHERE.search(block[1])]
     for page in manual.PAGES
-    if page.name != "gpu.md"
+    if page.name != "gpu.md"  # Its examples need a GPU.
 }
 
 
 @pytest.mark.parametrize("name", [name for name, blocks in _EXAMPLES.items() if blocks])
 def test_examples(name, tmp_path, monkeypatch):
+    """A page that does not start from nothing goes on from the README's example."""
     monkeypatch.chdir(tmp_path)
-    manual.run(_EXAMPLES[name])
+    blocks = _EXAMPLES[name]
+    stands_alone = any("import wimble" in text or language == "sh" for language, text in blocks)
+    manual.run(blocks if stands_alone else _EXAMPLES["README.md"] + blocks)
 
 
 def prose(page):

@@ -216,11 +216,13 @@ class TestDataset:
     def test_what_reaches_the_native_dataset_raises_rather_than_finding_no_rows(self, file):
         dataset = file.to_dataset()
         for call in (
-            lambda: ds.FilteredDataset(dataset, pc.field("paid")).to_table(),
+            lambda: ds.FilteredDataset(dataset, pc.scalar(True)).to_table(),
             lambda: next(ds.Dataset._get_fragments(dataset, None)).to_table(),
         ):
             with pytest.raises(OSError, match="to_reader"):
                 call()
+        with pytest.raises(pa.ArrowInvalid):  # The native dataset has no columns.
+            ds.FilteredDataset(dataset, pc.field("paid"))
 
     def test_pyarrow_writes_it_out(self, file, tmp_path):
         ds.write_dataset(file.to_dataset().filter("id < 99"), tmp_path, format="ipc")
