@@ -42,7 +42,7 @@ WORKLOADS: dict[str, Query | int] = {
 }
 
 
-def relay(port: int, upstream: int, delay: float, requests: Any) -> None:
+def relay(port: int, upstream: int, delay: float, requests: Any, sent: Any) -> None:
     """Holds back the first bytes of each request, as distance would."""
 
     async def serve(client: asyncio.StreamReader, to_client: asyncio.StreamWriter) -> None:
@@ -56,6 +56,7 @@ def relay(port: int, upstream: int, delay: float, requests: Any) -> None:
                 if is_request:
                     requests.value += 1
                     await asyncio.sleep(delay)
+                sent.value += len(data)
                 writer.write(data)
                 await writer.drain()
             writer.close()
@@ -143,8 +144,8 @@ def main() -> None:
         rows = Path(folder, "lineitem.parquet")
         LINEITEM.generate(rows, arguments.scale)
         server, (port,) = s3_server.S3Server(Path(folder)), s3_server.free_ports(1)
-        requests = multiprocessing.Value("q")
-        settings = (port, server.port, arguments.delay / 1000, requests)
+        requests, sent = multiprocessing.Value("q"), multiprocessing.Value("q")
+        settings = (port, server.port, arguments.delay / 1000, requests, sent)
         multiprocessing.Process(target=relay, args=settings, daemon=True).start()
         ours, theirs = ChildProcess(), ChildProcess()
         far = s3_server.options_for(f"http://127.0.0.1:{port}")
@@ -152,16 +153,18 @@ def main() -> None:
             for source in arguments.sources:
                 shape = theirs.call(upload, rows, source, s3_server.options_for(server.endpoint))
                 original = "vortex" if source.endswith(".vortex") else "lance"
-                headings = "Workload", "Wimble", "Requests", "Original", "Requests", "Ratio", "Goal"
+                costs = "Requests", "MB"
+                headings = "Workload", "Wimble", *costs, "Original", *costs, "Ratio", "Goal"
                 report = Report(f"{SOURCES[source]}, {shape[1]:,} rows", *headings)
                 for title in WORKLOADS:
                     cells, results = [], []
                     for child, side in ((ours, "wimble"), (theirs, original)):
-                        requests.value = 0
+                        requests.value = sent.value = 0
                         job = (side, source, shape, far, title, arguments.turns)
                         results.append(child.call(measure, *job))
                         each = requests.value / arguments.turns
                         cells += [f"{results[-1][0] * 1000:,.0f} ms", f"{each:,.0f}"]
+                        cells.append(f"{sent.value / arguments.turns / 1e6:,.1f}")
                     if results[0][1] != results[1][1]:
                         raise SystemExit(f"The sides gave different rows for: {title}")
                     ratio = results[1][0] / results[0][0]

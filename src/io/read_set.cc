@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/interleave.h"
+#include "io/kept_bytes.h"
 
 namespace wimble {
 namespace {
@@ -10,6 +11,10 @@ namespace {
 // Bytes that nobody wants are read, up to a gap that costs about as much as another request.
 constexpr uint64_t kLocalGap = uint64_t{8} << 10;
 constexpr uint64_t kRemoteGap = uint64_t{1} << 20;
+// What lies between a split's ranges is often another split's, and would be fetched twice.
+constexpr uint64_t kRemoteScanGap = uint64_t{256} << 10;
+// From afar, all that a request brings is held for the later rounds, this far past its own offset.
+constexpr uint64_t kUnchecked = uint64_t{1} << 63;
 constexpr uint64_t kLargestMerge = uint64_t{16} << 20;
 
 }  // namespace
@@ -39,16 +44,24 @@ bool ReadSet::Fetch() {
 
 void ReadSet::FetchFromOneFile(std::span<const Wanted> wanted) {
   const DataFile& file = *wanted[0].file;
-  const uint64_t gap = file.traits().remote ? kRemoteGap : kLocalGap;
+  const bool is_remote = file.traits().remote;
+  const bool keeps = is_remote && reuse_ == Reuse::kLater;
+  const uint64_t gap = keeps ? kRemoteGap : is_remote ? kRemoteScanGap : kLocalGap;
+  std::vector<std::optional<Buffer>> at_hand(wanted.size());
   std::vector<ByteRange> merged;
-  std::vector<size_t> merged_into;
-  for (const Wanted& one : wanted) {
-    if (merged.empty() || one.cover.offset > merged.back().end() + gap ||
-        one.cover.end() > merged.back().offset + kLargestMerge) {
-      merged.push_back(one.cover);
+  std::vector<size_t> merged_into(wanted.size());
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    const ByteRange cover = wanted[i].cover;
+    if (is_remote) at_hand[i] = FindHeld(file, kUnchecked + cover.offset, cover.size);
+    if (keeps && !at_hand[i]) at_hand[i] = FindKeptBytes(file, cover, memory_);
+    if (at_hand[i]) continue;
+    const ByteRange range = keeps ? WidenToKeep(file, cover) : cover;
+    if (merged.empty() || range.offset > merged.back().end() + gap ||
+        range.end() > merged.back().offset + kLargestMerge) {
+      merged.push_back(range);
     }
-    merged.back().size = std::max(merged.back().size, one.cover.end() - merged.back().offset);
-    merged_into.push_back(merged.size() - 1);
+    merged.back().size = std::max(merged.back().size, range.end() - merged.back().offset);
+    merged_into[i] = merged.size() - 1;
   }
 
   std::vector<Buffer> buffers;
@@ -58,14 +71,22 @@ void ReadSet::FetchFromOneFile(std::span<const Wanted> wanted) {
     requests.push_back({range.offset, {buffers.back().Mutable(), range.size}});
     bytes_read_ += range.size;
   }
-  file.input().ReadAll(requests);
+  if (!requests.empty()) file.input().ReadAll(requests);
+  for (size_t i = 0; is_remote && i < merged.size(); ++i) {
+    if (keeps) KeepBytes(file, merged[i].offset, buffers[i].bytes(), memory_);
+    if (!FindHeld(file, kUnchecked + merged[i].offset, merged[i].size)) {
+      Hold(file, kUnchecked + merged[i].offset, buffers[i]);
+    }
+  }
 
   // Checking may have to fetch the checksums.
   InterleaveFor(memory_, StopToken(), wanted.size(), [&](size_t i) {
     const ByteRange cover = wanted[i].cover;
     if (FindHeld(file, cover.offset, cover.size)) return;
     const size_t request = merged_into[i];
-    Buffer bytes = buffers[request].Slice(cover.offset - merged[request].offset, cover.size);
+    Buffer bytes = at_hand[i]
+                       ? *std::move(at_hand[i])
+                       : buffers[request].Slice(cover.offset - merged[request].offset, cover.size);
     file.Check(wanted[i].region, cover.offset, bytes.bytes(), reuse_, memory_);
     if (!FindHeld(file, cover.offset, cover.size)) Hold(file, cover.offset, std::move(bytes));
   });
