@@ -24,7 +24,7 @@ constexpr size_t kMaxStrands = 128;
 constexpr size_t kStrandStackSize = size_t{8} << 20;
 constexpr size_t kStrandGuardSize = size_t{64} << 10;
 
-// One call of Interleave or WithStop.
+// One call of Interleave, WithStop or WithoutStop.
 struct TurnScope {
   Backlog* backlog;
   const StopToken* stop;
@@ -157,6 +157,7 @@ void CheckScope(TurnScope* scope) {
     if (const auto poll = host_poll.load(std::memory_order_relaxed)) poll();
     return;
   }
+  if (scope->backlog == nullptr && scope->stop == nullptr) return;
   if (scope->interruption) std::rethrow_exception(scope->interruption);
   try {
     if (scope->backlog != nullptr) scope->backlog->CheckStop();
@@ -243,6 +244,11 @@ void Interleave(Backlog& backlog) {
 
 void WithStop(const StopToken& stop, FunctionRef<void()> action) {
   const EnteredScope scope(nullptr, &stop);
+  action();
+}
+
+void WithoutStop(FunctionRef<void()> action) {
+  const EnteredScope scope(nullptr, nullptr);
   action();
 }
 

@@ -43,6 +43,9 @@ bool HasRoomBeside(size_t running, const Memory& memory);
 // Runs `action` so that `stop` ends its waits.
 void WithStop(const StopToken& stop, FunctionRef<void()> action);
 
+// Runs `action` so that nothing ends its waits.
+void WithoutStop(FunctionRef<void()> action);
+
 // Sets what every wait in the process polls besides, such as a host's signal handlers.
 void SetHostPoll(void (*poll)());
 

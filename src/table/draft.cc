@@ -1,5 +1,6 @@
 #include "table/draft.h"
 
+#include "io/distance.h"
 #include "table/format/flags.h"
 
 namespace wimble::table {
@@ -18,8 +19,9 @@ std::unique_ptr<OutputFile> Draft::Create(std::string_view path) {
 
 std::unique_ptr<OutputFile> Draft::Create(std::string_view path, bool durable) {
   const Location& folder = table_->folder();
-  auto output = folder.store->Create(folder.Join(path),
-                                     {.durable = durable, .replace = false, .make_folders = true});
+  // The name is random. Afar, a write that insists on a free one is awaited as a commit is.
+  auto output = folder.store->Create(
+      folder.Join(path), {.durable = durable, .replace = IsRemote(folder), .make_folders = true});
   const std::lock_guard guard(mutex_);
   paths_.emplace_back(path);
   return output;

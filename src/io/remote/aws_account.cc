@@ -1,9 +1,6 @@
 #include "io/remote/aws_account.h"
 
-#include <cctz/time_zone.h>
-
 #include <fstream>
-#include <nlohmann/json.hpp>
 
 #include "base/error.h"
 
@@ -11,9 +8,6 @@ namespace wimble::remote {
 namespace {
 
 using Settings = std::map<std::string, std::string>;
-
-// An instance has new credentials at least five minutes before the old ones expire.
-constexpr std::chrono::minutes kRenewalMargin{4};
 
 // Adds the settings of a section of one of AWS's INI files. Returns whether it has that section.
 bool ReadSection(const std::string& path, std::string_view section, Settings& settings) {
@@ -49,44 +43,16 @@ std::optional<AwsCredentials> Gather(std::string_view source, const MaybeText& k
   return AwsCredentials{*key_id, *secret, token.value_or("")};
 }
 
-std::string AskInstance(const Request& request) {
-  const HttpSettings settings{.connect_timeout = Milliseconds(1000),
-                              .timeout = Milliseconds(2000),
-                              .retries = 2,
-                              .proxy = ""};
-  Reply reply = std::move(Exchange(settings, {&request, 1})[0]);
-  if (!reply.ok()) throw StorageError("cannot read the instance's metadata: {}", reply.Describe());
-  return std::move(reply.body);
-}
-
-// By version 2 of the instance metadata service. Returns them with their time of renewal.
-std::pair<AwsCredentials, Clock::time_point> FetchFromInstance(const std::string& endpoint) {
-  const std::string token = AskInstance({.method = "PUT",
-                                         .url = endpoint + "/latest/api/token",
-                                         .headers = {"X-aws-ec2-metadata-token-ttl-seconds: 300"}});
-  CheckOneLine("the instance's token", token);
-  Request request{.url = endpoint + "/latest/meta-data/iam/security-credentials/",
-                  .headers = {"X-aws-ec2-metadata-token: " + token}};
-  request.url += EncodeUrlPart(TrimSpaces(AskInstance(request)), "+=,@");
-  const auto reply = nlohmann::json::parse(AskInstance(request), nullptr, false);
-  const auto field = [&](const char* name) -> MaybeText {
-    if (!reply.contains(name) || !reply[name].is_string()) return std::nullopt;
-    return reply[name].get<std::string>();
-  };
-  const auto credentials = Gather("the instance's metadata", field("AccessKeyId"),
-                                  field("SecretAccessKey"), field("Token"));
-  const std::optional<int64_t> expiry = ParseAwsTime(field("Expiration").value_or(""));
-  if (!credentials || !expiry) throw StorageError("the instance's metadata holds no credentials");
-  const auto left =
-      std::chrono::nanoseconds(*expiry) - std::chrono::system_clock::now().time_since_epoch();
-  return {*credentials, Clock::now() + left - kRenewalMargin};
-}
-
 }  // namespace
 
-AwsAccount::AwsAccount(OptionReader& options) : anonymous_(options.Flag({"skip_signature"})) {
+AwsAccount::AwsAccount(OptionReader& options, const HttpSettings& settings) {
   const bool profile_given = options.Given({"profile"}).has_value();
   LoadProfile(options.Text({"profile", "default_profile"}));
+  region_ = options.Text({"region", "default_region"})
+                .value_or(FromProfile("region").value_or("us-east-1"));
+  if (EncodeUrlPart(region_) != region_) {
+    throw InvalidArgumentError("the AWS region is not a region's name");
+  }
   credentials_ =
       Gather("storage_options", options.Given({"access_key_id"}),
              options.Given({"secret_access_key"}), options.Given({"session_token", "token"}));
@@ -99,16 +65,18 @@ AwsAccount::AwsAccount(OptionReader& options) : anonymous_(options.Flag({"skip_s
     credentials_ = Gather("the AWS profile", FromProfile("aws_access_key_id"),
                           FromProfile("aws_secret_access_key"), FromProfile("aws_session_token"));
   }
-  std::string endpoint = options.Text({"metadata_endpoint", "ec2_metadata_service_endpoint"})
-                             .value_or("http://169.254.169.254");
-  while (endpoint.ends_with('/')) endpoint.pop_back();
-  const bool may_ask_instance = options.Flag({"instance_metadata"});
-  if (credentials_ || anonymous_) return;
-  if (!may_ask_instance) ThrowNoCredentials();
-  if (endpoint.find("://") == std::string::npos) {
-    throw InvalidArgumentError("the storage option metadata_endpoint must be a URL");
+  std::optional<AwsRole> role = FindRole(options, settings, region_);
+  if (options.Flag({"skip_signature"})) {
+    credentials_.reset();
+  } else if (!credentials_) {
+    RefuseUnsupportedProfile();
+    role_ = std::move(role);
+    if (role_) return;
+    throw InvalidArgumentError(
+        "found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or "
+        "AWS_PROFILE, or the storage option skip_signature for a public bucket, or "
+        "instance_metadata on EC2, ECS or EKS");
   }
-  metadata_endpoint_ = endpoint;
 }
 
 void AwsAccount::LoadProfile(const std::optional<std::string>& name) {
@@ -126,7 +94,7 @@ void AwsAccount::LoadProfile(const std::optional<std::string>& name) {
   }
 }
 
-void AwsAccount::ThrowNoCredentials() const {
+void AwsAccount::RefuseUnsupportedProfile() const {
   for (const char* key : {"role_arn", "sso_session", "sso_start_url", "credential_process"}) {
     if (!FromProfile(key)) continue;
     throw UnsupportedError(
@@ -134,10 +102,6 @@ void AwsAccount::ThrowNoCredentials() const {
         "`aws configure export-credentials --format env`",
         key);
   }
-  throw InvalidArgumentError(
-      "found no AWS credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY or AWS_PROFILE, "
-      "or "
-      "the storage option skip_signature for a public bucket, or instance_metadata on EC2");
 }
 
 std::optional<std::string> AwsAccount::FromProfile(const std::string& key) const {
@@ -146,25 +110,8 @@ std::optional<std::string> AwsAccount::FromProfile(const std::string& key) const
   return found->second;
 }
 
-std::optional<AwsCredentials> AwsAccount::Credentials() {
-  if (anonymous_) return std::nullopt;
-  {
-    const std::lock_guard guard(mutex_);
-    if (credentials_ && Clock::now() < renewal_) return credentials_;
-  }
-  const auto [fresh, renewal] = FetchFromInstance(metadata_endpoint_.value());
-  const std::lock_guard guard(mutex_);
-  renewal_ = renewal;
-  return credentials_ = fresh;
-}
-
-std::optional<int64_t> ParseAwsTime(std::string_view text) {
-  std::chrono::time_point<std::chrono::system_clock, std::chrono::microseconds> time;
-  if (!cctz::parse("%Y-%m-%dT%H:%M:%E*S%Ez", std::string(text), cctz::utc_time_zone(), &time)) {
-    return std::nullopt;
-  }
-  const int64_t micros = time.time_since_epoch().count();
-  return std::clamp<int64_t>(micros, 0, INT64_MAX / 2000) * 1000;
+std::optional<AwsCredentials> AwsAccount::Credentials() const {
+  return role_ ? CredentialsOf(*role_) : credentials_;
 }
 
 }  // namespace wimble::remote

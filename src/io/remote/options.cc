@@ -16,17 +16,10 @@ constexpr std::array kTuningHints{"download_retry_count"sv,        "http1_only"s
                                   "http2_keep_alive_interval"sv,   "http2_keep_alive_timeout"sv,
                                   "http2_keep_alive_while_idle"sv, "pool_idle_timeout"sv,
                                   "pool_max_idle_per_host"sv,      "unsigned_payload"sv};
-constexpr std::array kUnsupportedOptions{"checksum_algorithm"sv,
-                                         "container_credentials_full_uri"sv,
-                                         "container_credentials_relative_uri"sv,
-                                         "copy_if_not_exists"sv,
-                                         "http2_only"sv,
-                                         "imdsv1_fallback"sv,
-                                         "proxy_ca_certificate"sv,
-                                         "role_arn"sv,
-                                         "s3_express"sv,
-                                         "sse_customer_key_base64"sv,
-                                         "web_identity_token_file"sv};
+constexpr std::array kUnsupportedOptions{
+    "checksum_algorithm"sv,     "copy_if_not_exists"sv,   "http2_only"sv,
+    "imdsv1_fallback"sv,        "proxy_ca_certificate"sv, "s3_express"sv,
+    "sse_customer_key_base64"sv};
 
 }  // namespace
 

@@ -38,11 +38,9 @@ std::string S3ErrorCode(const Reply& reply) {
 S3Bucket::S3Bucket(std::string name, OptionReader& options)
     : name_(std::move(name)),
       settings_(ReadHttpSettings(options)),
-      account_(options),
+      account_(options, settings_),
       requester_pays_(options.Flag({"request_payer"})),
-      region_(options.Text({"region", "default_region"})
-                  .value_or(account_.FromProfile("region").value_or("us-east-1"))) {
-  if (!IsPlainName(region_)) throw InvalidArgumentError("the AWS region is not a region's name");
+      region_(account_.region()) {
   if (LowerCase(options.Text({"conditional_put"}).value_or("etag")) != "etag") {
     throw UnsupportedError("commits are always conditional, so conditional_put must be etag");
   }
@@ -90,8 +88,7 @@ void S3Bucket::ReadEncryption(OptionReader& options) {
 std::string S3Bucket::UrlOf(const S3Request& request, const std::string& region) const {
   std::string url = endpoint_;
   if (url.empty()) {
-    const std::string host =
-        Format("s3.{}.amazonaws.com{}", region, region.starts_with("cn-") ? ".cn" : "");
+    const std::string host = AwsHost("s3", region);
     // AWS's certificate covers only a name that is one label.
     const bool fits_host =
         name_.find_first_of("._") == std::string::npos && LowerCase(name_) == name_;
@@ -130,7 +127,7 @@ std::vector<Reply> S3Bucket::SendAll(std::span<const S3Request> requests, Patien
   }();
   std::vector<Reply> replies = SendTo(region, requests, patience);
   const std::string_view named = replies[0].header("x-amz-bucket-region");
-  const bool misdirected = replies[0].status == 301 || replies[0].status == 400;
+  const bool misdirected = replies[0].status / 100 == 3 || replies[0].status == 400;
   if (!misdirected || replies[0].in_doubt || named == region || !IsPlainName(named)) return replies;
   {
     const std::lock_guard guard(mutex_);
@@ -166,7 +163,7 @@ std::vector<Reply> S3Bucket::Get(const std::string& key, std::vector<Request> re
   return SendAll(reads);
 }
 
-std::string S3Bucket::Describe(const Reply& reply) {
+std::string S3Bucket::Describe(const Reply& reply) const {
   const std::optional<XmlElement> root = ParseXml(reply.body);
   if (reply.status == 0 || !root || root->name != "Error") return reply.Describe();
   std::string text = Format("{}: {}", root->TextOf("Code"), root->TextOf("Message"));

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "base/fork.h"
 #include "io/remote/aws_account.h"
 #include "io/remote/ranged_file.h"
 #include "io/remote/xml.h"
@@ -41,7 +42,7 @@ class S3Bucket final : public Server {
   [[noreturn]] void Fail(const std::string& key, std::string_view action,
                          const Reply& reply) override;
   // What went wrong, without any secret that the server may have quoted.
-  std::string Describe(const Reply& reply);
+  std::string Describe(const Reply& reply) const;
 
  private:
   void ReadEndpoint(OptionReader& options);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <charconv>
 #include <exception>
 
 #include "io/remote/s3_bucket.h"
@@ -17,6 +18,20 @@ void CheckKey(const std::string& key) {
       throw InvalidArgumentError("the S3 key '{}' has a part that is empty, '.' or '..'", key);
     }
   }
+}
+
+// A listing's keys come escaped, since XML cannot hold every character. A plus is a space.
+std::string DecodeKey(std::string_view text) {
+  std::string key;
+  for (size_t i = 0; i < text.size(); ++i) {
+    uint8_t byte = text[i] == '+' ? ' ' : text[i];
+    if (byte == '%' && i + 2 < text.size()) {
+      std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, /*base=*/16);
+      i += 2;
+    }
+    key += static_cast<char>(byte);
+  }
+  return key;
 }
 
 class S3Store final : public Store {
@@ -56,7 +71,7 @@ class S3Store final : public Store {
  private:
   std::vector<FileInfo> ListFiles(const std::string& folder, bool directly_in, size_t most) {
     const std::string prefix = folder.empty() || folder.ends_with('/') ? folder : folder + '/';
-    S3Request request{.query = {{"list-type", "2"}, {"prefix", prefix}}};
+    S3Request request{.query = {{"encoding-type", "url"}, {"list-type", "2"}, {"prefix", prefix}}};
     if (directly_in) request.query["delimiter"] = "/";
     // Some room for what is no file, without the cost of a whole page.
     request.query["max-keys"] = std::to_string(std::clamp<size_t>(most, 16, kKeysPerPage));
@@ -64,8 +79,9 @@ class S3Store final : public Store {
     while (files.size() < most) {
       const XmlElement page =
           bucket_->Expect(bucket_->Send(request), "ListBucketResult", folder, "list it");
+      const bool is_escaped = page.TextOf("EncodingType") == "url";
       for (const XmlElement& entry : page.children) {
-        if (entry.name == "Contents") AddFile(entry, prefix, files);
+        if (entry.name == "Contents") AddFile(entry, is_escaped, prefix, files);
       }
       if (page.TextOf("IsTruncated") != "true") break;
       const std::string_view next = page.TextOf("NextContinuationToken");
@@ -79,13 +95,15 @@ class S3Store final : public Store {
     return files;
   }
 
-  void AddFile(const XmlElement& entry, const std::string& prefix, std::vector<FileInfo>& files) {
-    const std::string_view key = entry.TextOf("Key");
+  void AddFile(const XmlElement& entry, bool is_escaped, const std::string& prefix,
+               std::vector<FileInfo>& files) {
+    const std::string_view listed = entry.TextOf("Key");
+    const std::string key = is_escaped ? DecodeKey(listed) : std::string(listed);
     if (key.ends_with('/')) return;  // Some tools mark a folder with an empty object.
     const std::optional<uint64_t> size = ParseCount(entry.TextOf("Size"));
     const std::optional<int64_t> modified = ParseAwsTime(entry.TextOf("LastModified"));
     if (!key.starts_with(prefix) || !size || !modified) ThrowBadListing(prefix);
-    files.push_back({std::string(key.substr(prefix.size())), *size, *modified});
+    files.push_back({key.substr(prefix.size()), *size, *modified});
   }
 
   [[noreturn]] void ThrowBadListing(const std::string& folder) const {

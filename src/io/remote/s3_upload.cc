@@ -53,7 +53,7 @@ class S3Upload final : public OutputFile {
       last = {"POST", key_, {{"uploadId", upload_id_}}, {}, AsBytes(list)};
     }
     if (!replace_) last.headers.emplace_back("If-None-Match: *");
-    const Reply reply = bucket_->Send(last, replace_ ? Patience::kStoppable : Patience::kToTheEnd);
+    const Reply reply = bucket_->Send(last, patience());
     if (!Succeeded(last, reply)) Resolve(last, reply);
     upload_id_.clear();
   }
@@ -119,24 +119,38 @@ class S3Upload final : public OutputFile {
   // Returns if the object is ours after all.
   void Resolve(const S3Request& request, const Reply& reply) {
     const std::string name = bucket_->NameOf(key_);
-    const bool taken = reply.status == 412 || S3ErrorCode(reply) == "PreconditionFailed";
+    bool taken = reply.status == 412 || S3ErrorCode(reply) == "PreconditionFailed";
     if (!reply.in_doubt && taken) throw ConflictError("{}: it already exists", name);
     if (!reply.in_doubt && !reply.ok()) bucket_->Fail(key_, "write it", reply);
 
-    // A store that drops the mark is judged by the bytes.
-    const bool by_bytes = request.method == "PUT" && !replace_;
-    const Reply found = bucket_->Send({by_bytes ? "GET" : "HEAD", key_}, Patience::kToTheEnd);
-    if (found.ok()) {
-      const std::string_view mark = found.header(kMarkHeader);
-      if (mark.empty() ? by_bytes && found.body == AsText(request.body) : mark == mark_) return;
-      if (!replace_) throw ConflictError("{}: it already exists", name);
+    std::string cause;
+    try {
+      const std::optional<bool> is_ours = IsOurs(request);
+      if (is_ours == true) return;
+      taken = is_ours.has_value();
+      cause = bucket_->Describe(reply);
+    } catch (const Error& error) {  // Such as a failure to renew the credentials.
+      if (replace_) throw;
+      taken = false;
+      cause = error.what();
     }
-    // Even if it is absent now, the lost request may yet arrive.
-    const std::string cause = bucket_->Describe(reply);
     if (replace_) throw StorageError("{}: cannot write it: {}", name, cause);
+    if (taken) throw ConflictError("{}: it already exists", name);
+    // Even if it is absent now, the lost request may yet arrive.
     throw TypedError<ErrorCode::kCommitUnknown>("{}: cannot learn whether it was written: {}", name,
                                                 cause);
   }
+
+  // Nothing if no object is to be seen. A store that drops the mark is judged by the bytes.
+  std::optional<bool> IsOurs(const S3Request& request) {
+    const bool by_bytes = request.method == "PUT" && !replace_;
+    const Reply found = bucket_->Send({by_bytes ? "GET" : "HEAD", key_}, patience());
+    if (!found.ok()) return std::nullopt;
+    const std::string_view mark = found.header(kMarkHeader);
+    return mark.empty() ? by_bytes && found.body == AsText(request.body) : mark == mark_;
+  }
+
+  Patience patience() const { return replace_ ? Patience::kStoppable : Patience::kToTheEnd; }
 
   std::shared_ptr<S3Bucket> bucket_;
   std::string key_;

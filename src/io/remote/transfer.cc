@@ -272,7 +272,7 @@ void Transfer::Finish(CURLcode code) {
     reply_.failure += ": " + std::generic_category().message(static_cast<int>(system_error));
   }
   reply_.status = 0;
-  reply_.in_doubt = request_size != 0;
+  reply_.in_doubt = request_size != 0 || sent_ != 0;
   failure_may_pass_ = MayPass(code);
 }
 

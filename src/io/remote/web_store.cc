@@ -1,6 +1,7 @@
 // Files on any HTTP server.
 
 #include <algorithm>
+#include <atomic>
 #include <set>
 
 #include "io/remote/options.h"
@@ -49,10 +50,12 @@ class WebStore final : public Store, public Server, public std::enable_shared_fr
   std::vector<std::string> ListFirst(const std::string& folder, size_t most) override {
     const Reply reply = Get(folder + '/', {Request()})[0];
     if (reply.status == 0 || reply.status >= 500) Fail(folder, "list it", reply);
+    if (reply.status == 404 && lists_folders_) return {};
     if (!reply.ok()) {
       throw UnsupportedError("{}: the server does not list it ({}); name a version to open a table",
                              NameOf(folder), reply.Describe());
     }
+    lists_folders_ = true;
     std::vector<std::string> names = LinkedNames(reply.body);
     names.resize(std::min(names.size(), most));
     return names;
@@ -83,6 +86,7 @@ class WebStore final : public Store, public Server, public std::enable_shared_fr
   std::string origin_;
   std::string url_start_;  // The origin, with any password.
   std::string query_;
+  std::atomic<bool> lists_folders_{false};  // Once it has, a folder that it lacks is empty.
 };
 
 }  // namespace

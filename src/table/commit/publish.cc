@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/interleave.h"
 #include "table/history.h"
 
 namespace wimble::table {
@@ -113,7 +114,9 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
 
   try {
     const bool is_detached = next->version() > INT64_MAX;
-    if (Land(*next, base.exists() && !is_detached)) {
+    bool has_landed = false;
+    WithoutStop([&] { has_landed = Land(*next, base.exists() && !is_detached); });
+    if (has_landed) {
       draft.Keep();
       return next;
     }

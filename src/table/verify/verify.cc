@@ -239,6 +239,15 @@ class TableChecker {
   std::unordered_map<std::string, bool> answers_;
 };
 
+// A web server answers for a folder with a page, which opens as a file does.
+bool ListsVersions(const HomePtr& home) {
+  try {
+    return home->root.origin.starts_with("http") && !ListVersions({home}).empty();
+  } catch (const UnsupportedError&) {
+    return false;
+  }
+}
+
 }  // namespace
 
 TableVerdict VerifyTable(const Line& line, const StopToken& stop) {
@@ -266,6 +275,7 @@ TableVerdict VerifyFileOrTable(const HomePtr& home, const StopToken& stop) {
     return VerifyTable({home}, stop);
   }
   FileVerdict found = VerifyFile(*home->context, input, stop);
+  if (!found.problems.empty() && ListsVersions(home)) return VerifyTable({home}, stop);
   TableVerdict verdict{.files = 1, .files_without_checksums = IsUnchecked(found) ? 1U : 0U};
   for (Problem& problem : found.problems) {
     verdict.problems.push_back({std::move(problem), home->root.uri()});

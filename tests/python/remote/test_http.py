@@ -9,6 +9,7 @@ import re
 import shutil
 import ssl
 import subprocess
+from urllib.parse import parse_qsl
 
 import pyarrow as pa
 import pytest
@@ -36,6 +37,10 @@ def small_file() -> bytes:
     out = io.BytesIO()
     wimble.write_file(SMALL, out)
     return out.getvalue()
+
+
+def in_minutes(count: int) -> str:
+    return (datetime.datetime.now(datetime.UTC) + datetime.timedelta(minutes=count)).isoformat()
 
 
 class TestWeb:
@@ -123,6 +128,7 @@ class TestAccounts:
     def _endpoints(self, mock, monkeypatch, _no_account):
         monkeypatch.setenv("AWS_ENDPOINT_URL", mock.endpoint)
         monkeypatch.setenv("AWS_EC2_METADATA_SERVICE_ENDPOINT", mock.endpoint)
+        monkeypatch.setenv("AWS_ENDPOINT_URL_STS", mock.endpoint)
         monkeypatch.setenv("AWS_ALLOW_HTTP", "true")
         mock.rule = serving(small_file())
 
@@ -161,12 +167,11 @@ class TestAccounts:
 
     def test_the_instance_is_asked_only_on_request(self, mock):
         files = mock.rule
-        expiry = datetime.datetime.now(datetime.UTC) + datetime.timedelta(hours=1)
         keys = {"AccessKeyId": "E", "SecretAccessKey": "e", "Token": "t"}
         roles = "/latest/meta-data/iam/security-credentials/"
         pages = {
             roles: "role\n",
-            f"{roles}role": json.dumps(keys | {"Expiration": expiry.isoformat()}),
+            f"{roles}role": json.dumps(keys | {"Expiration": in_minutes(60)}),
         }
 
         def rule(call):
@@ -182,6 +187,55 @@ class TestAccounts:
         assert mock.calls == []
         assert self.signer(mock, instance_metadata="true") == ("E", "us-east-1", "t")
         assert sum(call.method == "PUT" for call in mock.calls) == 1
+
+    def test_the_container_is_asked_only_on_request_and_again_near_expiry(
+        self, mock, monkeypatch, tmp_path
+    ):
+        files, token = mock.rule, tmp_path / "token"
+        monkeypatch.setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", f"{mock.endpoint}/keys")
+        monkeypatch.setenv("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE", str(token))
+
+        def rule(call):
+            if call.target != "/keys":
+                return files(call)
+            name = call.headers["Authorization"]
+            keys = {"AccessKeyId": name, "SecretAccessKey": "s", "Token": "t"}
+            body = json.dumps(keys | {"Expiration": in_minutes(3)}).encode()
+            return Answer(403 if name == "refused" else 200, body)
+
+        mock.rule = rule
+        with pytest.raises(wimble.InvalidArgumentError, match="no AWS credentials"):
+            self.signer(mock)
+        assert mock.calls == []
+        for written, used in (("F", "F"), ("G", "G"), ("refused", "G")):
+            token.write_text(f"{written}\n")
+            assert self.signer(mock, instance_metadata="true") == (used, "us-east-1", "t")
+
+    def test_a_web_identity_is_exchanged_once(self, mock, monkeypatch, tmp_path):
+        files, token = mock.rule, tmp_path / "token"
+        monkeypatch.setenv("AWS_WEB_IDENTITY_TOKEN_FILE", str(token))
+        monkeypatch.setenv("AWS_ROLE_ARN", "arn:aws:iam::1:role/a+b")
+        token.write_text("hunter2")
+        refusal = b"<E><Error><Code>ExpiredToken</Code><Message>hunter2</Message></Error></E>"
+        mock.rule = lambda _: Answer(400, refusal)
+        with pytest.raises(wimble.StorageError, match="status 400, ExpiredToken$"):
+            self.signer(mock)
+
+        granted = f"""<R><AssumeRoleWithWebIdentityResult><Credentials>
+            <AccessKeyId>H</AccessKeyId><SecretAccessKey>h</SecretAccessKey>
+            <SessionToken>t</SessionToken><Expiration>{in_minutes(60)}</Expiration>
+            </Credentials></AssumeRoleWithWebIdentityResult></R>"""
+        mock.rule = lambda call: Answer(200, granted.encode()) if call.body else files(call)
+        mock.forget()
+        assert [self.signer(mock), self.signer(mock)] == [("H", "us-east-1", "t")] * 2
+        (form,) = [dict(parse_qsl(call.body.decode())) for call in mock.calls if call.body]
+        assert form == {
+            "Action": "AssumeRoleWithWebIdentity",
+            "Version": "2011-06-15",
+            "RoleArn": "arn:aws:iam::1:role/a+b",
+            "RoleSessionName": "wimble",
+            "WebIdentityToken": "hunter2",
+        }
 
     def test_object_settings_become_headers(self, mock):
         mock.rule = lambda _: Answer(200)

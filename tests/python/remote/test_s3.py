@@ -96,11 +96,11 @@ class TestFiles:
         assert_same_rows(file.to_table(), table)
 
 
-@pytest.mark.parametrize("name", ["a b+c", "year=2024/ü?#&", "100%20~(x)*", "<&>'"])
+@pytest.mark.parametrize("name", ["a b+c", "year=2024/ü?#&", "100%20~(x)*", "<&>'", "a\x01\rb"])
 def test_a_key_is_taken_literally(options, folder, name):
     wimble.write_file(SMALL, f"{folder}/{name}.vortex", storage_options=options)
     (file,) = wimble.open_files(f"{folder}/**/*.vortex", storage_options=options).files
-    assert name in repr(file) or "'" in name
+    assert repr(f"{folder}/{name}.vortex") in repr(file)
     assert_same_rows(file.to_table(), SMALL)
 
 
@@ -118,6 +118,22 @@ def test_one_thread_keeps_many_requests_in_flight(proxy, options, folder, config
     proxy.rule = failing_first(4, bool, lambda call: (together.wait(), call.forward())[1])
     assert_same_rows(large.to_table(), noise(7))
     assert not together.broken
+
+
+@pytest.mark.parametrize("suffix", ["vortex", "lance"])
+def test_takes_keep_what_they_fetch_as_far_as_the_limit_allows(
+    proxy, options, folder, configure, suffix
+):
+    url, table, chance = f"{folder}/a.{suffix}", noise(3.3), random.Random(2)
+    wimble.write_file(table, url, storage_options=options)
+    for limit, has_room in ((24 << 20, False), (1 << 30, True)):
+        configure(memory_limit=limit)
+        with wimble.open_file(url, storage_options=options) as file:
+            for count in (1, 1, 5, 5, 5000, 20):
+                proxy.forget()
+                rows = chance.sample(range(len(table)), count)
+                assert_same_rows(file.take(rows), table.take(rows))
+        assert (proxy.calls == []) == has_room
 
 
 def test_a_listing_follows_its_pages(proxy, options, folder):

@@ -1,7 +1,9 @@
 """Tables on a real S3 server, which pylance shares."""
 
 import functools
+import os
 import pickle
+import signal
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -111,6 +113,47 @@ class TestCommits:
         table.checkout_latest()
         assert values(table) == [0, 1]
 
+    def test_a_failure_before_the_commit_is_no_doubt_about_it(self, proxy, table):
+        proxy.rule = lambda call: None if call.method == "PUT" else call.forward()
+        with pytest.raises(wimble.StorageError, match="cannot write it") as error:
+            table.insert(rows(1))
+        assert not isinstance(error.value, wimble.CommitUnknownError)
+
+    def test_ctrl_c_ends_the_wait_for_a_data_file(self, proxy, table):
+        released = threading.Event()
+
+        def rule(call):
+            if call.method != "PUT":
+                return call.forward()
+            os.kill(os.getpid(), signal.SIGINT)
+            timed_out.append(not released.wait(20))
+            return s3_error(403, "AccessDenied")
+
+        proxy.rule, timed_out = rule, []
+        with pytest.raises(KeyboardInterrupt):
+            table.insert(rows(1))
+        assert timed_out == [] and table.latest_version == 1
+        released.set()
+
+    def test_ctrl_c_lets_a_commit_land(self, proxy, table):
+        def rule(call):
+            if commits(call):
+                os.kill(os.getpid(), signal.SIGINT)
+            time.sleep(0.15)
+            return call.forward()
+
+        proxy.rule = rule
+        with pytest.raises(KeyboardInterrupt):
+            table.insert(rows(1))
+        proxy.rule = lambda call: call.forward()
+        table.checkout_latest()
+        assert values(table) == [0, 1]
+
+    def test_a_gateway_that_sends_a_commit_twice_doubles_no_row(self, proxy, table):
+        proxy.rule = lambda call: [call.forward() for _ in range(1 + commits(call))][-1]
+        table.insert(rows(1))
+        assert (table.latest_version, values(table)) == (2, [0, 1])
+
     def test_a_refused_commit_leaves_nothing(self, server, proxy, table):
         listing = f"?list-type=2&prefix={table.uri.rpartition('/')[2]}/"
         before = server.get(listing)[1].count(b"<Key>")
@@ -136,7 +179,7 @@ def test_fragments_are_not_read_one_after_another(proxy, options, folder, config
         assert proxy.rounds <= 12 < 32 <= len(proxy.calls)
 
 
-def test_the_command_line(options, folder, monkeypatch, tmp_path, capsys):
+def test_the_command_line(proxy, options, folder, monkeypatch, tmp_path, capsys):
     for name, value in options.items():
         monkeypatch.setenv(f"AWS_{name.removeprefix('aws_').upper()}", value)
     (tmp_path / "a.csv").write_text("a\n1\n2\n")
@@ -148,8 +191,28 @@ def test_the_command_line(options, folder, monkeypatch, tmp_path, capsys):
     assert run(["scan", f"{folder}/*.vortex", "--count"]) == 0
     assert capsys.readouterr().out == "2\n"
 
+    table, file = f"{folder}/t.lance", f"{folder}/f.lance"
+    for command in (
+        f"convert {steps[0]} {table}",
+        f"convert {table} {table} --mode append",
+        f"table tag {table} first 1",
+        f"table index {table} --create a",
+        f"table compact {table}",
+        f"table cleanup {table} --keep 1",
+        f"table diff {table} first",
+        f"inspect {table}",
+        f"verify {table}",
+        f"convert {table} {file} --to lance-file",
+    ):
+        assert run(command.split()) == 0, command
+    capsys.readouterr()
+    assert run(["scan", table, "--version", "first", "--count"]) == 0
+    proxy.rule = lambda call: s3_error(403, "Denied") if "?" in call.target else call.forward()
+    assert run(["scan", file, "--count"]) == 0
+    assert capsys.readouterr().out == "2\n4\n"
 
-def test_a_table_on_a_web_server(tmp_path):
+
+def test_a_table_on_a_web_server(tmp_path, capsys):
     wimble.write_dataset(rows(0, 1), tmp_path / "t").delete("a = 0")
     handler = functools.partial(SimpleHTTPRequestHandler, directory=tmp_path)
     with ThreadingHTTPServer(("127.0.0.1", 0), handler) as web:
@@ -159,6 +222,11 @@ def test_a_table_on_a_web_server(tmp_path):
         assert (values(table), values(wimble.dataset(url, 1))) == ([1], [0, 1])
         with pytest.raises(wimble.UnsupportedError, match="read-only"):
             table.insert(rows(2))
+        secret = url.replace("//", "//me:hunter2@") + "?hunter3"
+        for command in ("verify", "inspect", "table versions", "scan --count"):
+            assert run([*command.split(), secret]) == 0
+        printed = capsys.readouterr().out
+        assert printed.endswith("\n1\n") and "hunter" not in printed
         web.shutdown()
 
 
