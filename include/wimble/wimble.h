@@ -4,8 +4,7 @@
 // - A struct starts with its own size, so that it can grow. Every other member may be zero, which
 //   is its default, and a null pointer to options stands for all their defaults.
 // - Arguments are borrowed for the call, but an Arrow stream is always consumed.
-// - A handle is immutable and thread-safe, keeps alive what it needs, and may be freed in any
-// order.
+// - Handles are immutable and thread-safe, keep alive what they need, and are freed in any order.
 // - Text is UTF-8. Lists of strings end with a null pointer.
 #pragma once
 
@@ -55,7 +54,8 @@ WIMBLE_API const char* wimble_version(void);
 typedef struct wimble_executor {
   WIMBLE_SIZE(wimble_executor);
   void* user;
-  // Has run(task) called once, at any later time. Wimble never waits for a task to start.
+  // Has run(task) called once, at once or at any later time. Wimble never waits for a task to
+  // start.
   void (*submit)(void* user, void (*run)(void* task), void* task);
   void (*release)(void* user);
 } wimble_executor;
@@ -94,7 +94,8 @@ typedef struct wimble_storage {
   wimble_status (*create)(void* user, const char* path, void** output);
   wimble_status (*append)(void* user, void* output, const void* bytes, size_t size);
   // Makes the whole file appear at once. Unless `replace`, the name must be free at that instant,
-  // or the result is WIMBLE_CONFLICT: a table's commits rely on it.
+  // or the result is WIMBLE_CONFLICT: a table's commits rely on it. If the file may yet appear, as
+  // after a lost reply, the result must be WIMBLE_COMMIT_UNKNOWN.
   wimble_status (*commit)(void* user, void* output, bool replace);
   // Ends every output. One that was not committed leaves no trace.
   void (*finish)(void* user, void* output);
@@ -283,6 +284,7 @@ typedef struct wimble_bytes {
 
 // wimble_table_write in two steps, for many threads or machines: each stages rows, which no reader
 // sees, and one commits what they return, with the same mode. Free `out->data` with wimble_free.
+// The same stages never add their rows twice, so this commit may be tried again.
 WIMBLE_API wimble_status wimble_table_stage(const wimble_context* context, const char* uri,
                                             struct ArrowArrayStream* rows,
                                             const wimble_write_options* options, wimble_bytes* out);

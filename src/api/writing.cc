@@ -1,12 +1,16 @@
 // Writing files, and changing tables.
 
+#include <bit>
 #include <set>
 
 #include "api/boundary.h"
 #include "array/arrow_abi.h"
 #include "array/arrow_c.h"
+#include "base/random.h"
+#include "io/checksums.h"
 #include "table/change/append.h"
 #include "table/change/rows.h"
+#include "table/commit/pieces.h"
 #include "table/history.h"
 #include "table/upkeep/compaction.h"
 #include "table/upsert/upsert.h"
@@ -58,6 +62,17 @@ table::FragmentEntries& FragmentsOf(table::Operation& staged) {
   throw InvalidArgumentError("the bytes are not from wimble_table_stage");
 }
 
+// The same stages, in any order, are the same transaction, which lands only once.
+std::string UuidOfStaged(std::span<const wimble_bytes> staged) {
+  std::array<uint64_t, 2> sums{};
+  for (const wimble_bytes& each : staged) {
+    const Bytes bytes(static_cast<const uint8_t*>(each.data), each.size);
+    sums[0] += Hash(bytes);
+    sums[1] += Hash(bytes.subspan(1));
+  }
+  return Uuid{std::bit_cast<decltype(Uuid::bytes)>(sums)}.ToString();
+}
+
 // One transaction with all their fragments, as of the oldest version that any of them saw.
 table::Transaction JoinStaged(std::span<const wimble_bytes> staged) {
   table::Transaction joined{.read_version = UINT64_MAX};
@@ -82,6 +97,7 @@ table::Transaction JoinStaged(std::span<const wimble_bytes> staged) {
     throw InvalidArgumentError("a commit takes one or more stages, all of one schema and mode");
   }
   FragmentsOf(joined.operation) = std::move(fragments);
+  joined.uuid = UuidOfStaged(staged);
   return joined;
 }
 
@@ -95,7 +111,8 @@ table::TablePtr CommitStaged(const Target& target, table::Transaction staged,
   }
   const bool is_current = staged.read_version == latest.version() || staged.read_version == 0;
   table::Draft draft(is_current ? latest : *OpenVersion(latest.line(), staged.read_version));
-  return Commit(draft, std::move(staged.operation), {}, stop);
+  if (latest.exists() || overwrites) CheckPieces(draft.table(), staged.operation, stop);
+  return Commit(draft, std::move(staged.operation), {.uuid = staged.uuid}, stop);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <gtest/gtest.h>
 
 #include <array>
+#include <new>
 #include <numeric>
 #include <wimble/wimble.hpp>
 
@@ -147,6 +148,13 @@ TEST_F(Api, CommitsStagedRowsOnce) {
   context.WriteTable("t", NumberStream(1, 2).get(), append);
   staged.push_back(context.Stage("t", NumberStream(3, 4).get(), append));
   EXPECT_EQ(Drain(context.Commit("t", staged, append).Scan().Read()), Numbers({0, 1, 2, 3}));
+  std::swap(staged[0], staged[1]);
+  context.Commit("t", staged, append);
+  EXPECT_EQ(context.OpenTable("t").Scan().Count(), 4);
+
+  context.WriteTable("other", NumberStream(0, 1).get(), append);
+  EXPECT_EQ(StatusOf([&] { context.Commit("other", staged, append); }), WIMBLE_NOT_FOUND);
+  EXPECT_EQ(context.OpenTable("other").version(), 1);
 }
 
 TEST_F(Api, StopsAndLimits) {
@@ -178,6 +186,52 @@ TEST_F(Api, NeverWaitsForItsExecutor) {
   EXPECT_EQ(wimble::Context(options).OpenFile("a.lance").Scan(scan).Count(), 500);
   EXPECT_FALSE(held.empty());
   for (const auto& [run, task] : held) run(task);
+}
+
+// Opens, changes and reads a table of each format, with everything supplied by the host.
+void LiveThrough(const wimble::Context& context, const std::string& name) {
+  for (const char* format : {"lance", "vortex"}) {
+    const wimble_write_options options{.format = format, .max_rows_per_file = 500};
+    context.WriteTable(name + format, NumberStream(0, 1500).get(), options).Delete("n % 2 = 1");
+    const wimble::Table table =
+        context.OpenTable(name + format).Upsert({"n"}, NumberStream(1498, 1500).get()).Compact();
+    EXPECT_EQ(Drain(table.Scan({.filter = "n > 1495"}).Read()), Numbers({1496, 1498, 1499}));
+    EXPECT_EQ(Drain(table.Scan().Take(std::vector<uint64_t>{300, 1})), Numbers({600, 2}));
+  }
+}
+
+TEST_F(Api, RunsOnAnInlineExecutorAndRemoteStorage) {
+  const wimble_executor at_once{.submit = [](void*, void (*run)(void*), void* task) { run(task); }};
+  storage.remote = true;
+  LiveThrough(wimble::Context({.threads = 4, .executor = &at_once, .storage = &storage}), "t");
+}
+
+TEST_F(Api, SurvivesAnAllocatorThatFailsAndReturnsAllItsMemory) {
+  struct Heap {
+    int64_t allowed;
+    size_t in_use = 0;
+  };
+  wimble_allocator allocator{.allocate = [](void* user, size_t size, size_t alignment) -> void* {
+    Heap& heap = *static_cast<Heap*>(user);
+    if (heap.allowed-- <= 0) return nullptr;
+    heap.in_use += size;
+    return ::operator new(size, std::align_val_t{alignment});
+  }};
+  allocator.free = [](void* user, void* bytes, size_t size) {
+    static_cast<Heap*>(user)->in_use -= size;
+    ::operator delete(bytes, std::align_val_t{64});
+  };
+  wimble_status status = WIMBLE_LIMIT;
+  for (int64_t allowed = 0; status == WIMBLE_LIMIT; allowed += 1 + allowed / 8) {
+    Heap heap{allowed};
+    allocator.user = &heap;
+    status = StatusOf([&] {
+      LiveThrough(wimble::Context({.threads = 1, .allocator = &allocator, .storage = &storage}),
+                  std::to_string(allowed));
+    });
+    EXPECT_EQ(heap.in_use, 0) << allowed;
+  }
+  EXPECT_EQ(status, WIMBLE_OK) << wimble_last_error();
 }
 
 TEST_F(Api, RefusesBadArguments) {
