@@ -166,7 +166,20 @@ def _cast(batch: pa.RecordBatch, schema: pa.Schema) -> pa.RecordBatch:
         names = batch.schema.names
         if names != schema.names and sorted(names) == sorted(schema.names):
             batch = batch.select(schema.names)
-        return batch.cast(schema)
+        try:
+            return batch.cast(schema)
+        except pa.ArrowException as error:
+            raise _naming_column(error, batch, schema) from None
+
+
+def _naming_column(error: Exception, batch: pa.RecordBatch, schema: pa.Schema) -> Exception:
+    """pyarrow does not say which column it could not cast."""
+    for column, field in zip(batch.columns, schema, strict=False):
+        try:
+            column.cast(field.type)
+        except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):
+            return pa.ArrowInvalid(f"column {field.name!r}: {error}")
+    return error
 
 
 def _checked(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:

@@ -65,6 +65,8 @@ def test_files(tmp_path, monkeypatch):
     assert rows.count() == len(ROWS)
     assert collect(rows) == ROWS
 
+    assert rows.filter(expr=col("id") < 600).count() == 600
+
     pushed = []
     source = wimble.ray._reading._Source
     plan = source.get_read_tasks
@@ -115,13 +117,46 @@ def test_a_table_from_writing_to_compaction(tmp_path, pylance):
     assert wimble.ray.read_table(path, version=1).count() == 900
 
 
+def test_pushdown_gives_what_ray_alone_does(tmp_path):
+    table = ROWS.append_column("x y", pa.array([None, 1.5, float("nan"), -0.0] * 300))
+    wimble.write_dataset(table, tmp_path, max_rows_per_file=500)
+    queries = [
+        lambda rows: rows.rename_columns({"id": "word", "word": "id"}).filter(expr=col("word") < 3),
+        lambda rows: rows.filter(expr=~(col("x y") > 0)).select_columns(["word", "id"]).limit(700),
+        lambda rows: rows.filter(expr=col("id") / 8 == 1).select_columns(["id"]),
+        lambda rows: rows.filter(expr=col("word").is_in(["w1"]) & col("x y").is_null()),
+    ]
+    for query in queries:
+        found = query(wimble.ray.read_table(tmp_path, override_num_blocks=2))
+        assert str(found.take_all()) == str(query(ray.data.from_arrow(table)).take_all())
+
+
+def test_no_rows(tmp_path):
+    wimble.write_dataset(ROWS.slice(0, 0), tmp_path / "a")
+    rows = wimble.ray.read_table(tmp_path / "a")
+    assert (rows.count(), rows.schema().names) == (0, ["id", "word"])
+    made = wimble.ray.write_table(rows, tmp_path / "b", schema=ROWS.schema)
+    assert made.to_table() == ROWS.slice(0, 0)
+    assert wimble.ray.compact_files(made).fragments_removed == 0
+
+
+def test_a_table_that_appears_meanwhile_is_not_replaced(tmp_path):
+    sink = wimble.ray.TableSink(tmp_path, mode="append")
+    wimble.write_dataset(ROWS, tmp_path)
+    with pytest.raises(wimble.ConflictError, match="another writer"):
+        ray.data.from_arrow(ROWS.slice(0, 1)).write_datasink(sink)
+    assert wimble.dataset(tmp_path).to_table() == ROWS
+
+
 def test_a_failed_write_changes_nothing(tmp_path):
     path = tmp_path / "table"
     wimble.write_dataset(ROWS, path)
     blocks = ray.data.from_arrow([ROWS, pa.table({"id": ["one"], "word": ["w"]})])
     with pytest.raises(wimble.ConflictError, match="already exists"):
         wimble.ray.write_table(blocks, path)
-    with pytest.raises(Exception, match="'id'"):
+    with pytest.raises(wimble.InvalidArgumentError, match="mode must be"):
+        wimble.ray.write_table(blocks, tmp_path / "new", mode="apend")
+    with pytest.raises(Exception, match="column 'id'"):
         wimble.ray.write_table(blocks, path, mode="overwrite")
     assert wimble.dataset(path).version == 1
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import pyarrow as pa
 import ray
 from ray.data import Dataset, Datasource, ReadTask
-from ray.data.block import BlockMetadata
+from ray.data.block import BlockAccessor, BlockMetadata
 
 import wimble
 from wimble import _arguments, _storage
@@ -40,7 +40,7 @@ def read_files(
     of `ray.data.read_datasource`.
     """
     files = wimble.open_files(paths_or_glob, storage_options=storage_options)
-    return ray.data.read_datasource(_FilesSource(files, columns, filter), **read_options)
+    return _FilesSource(files, columns, filter).read(read_options)
 
 
 def read_table(
@@ -54,7 +54,7 @@ def read_table(
 ) -> Dataset:
     """Reads one version of a table, a group of fragments in each task. As `read_files`."""
     table = open_table(uri, storage_options, version)
-    return ray.data.read_datasource(_TableSource(table, columns, filter), **read_options)
+    return _TableSource(table, columns, filter).read(read_options)
 
 
 def open_table(
@@ -87,6 +87,10 @@ class _Source(Datasource):
             name: sample[name].get_total_buffer_size() / max(len(sample), 1)
             for name in sample.column_names
         }
+
+    def read(self, options: Mapping[str, Any]) -> Dataset:
+        rows: Dataset = ray.data.read_datasource(self, **options)
+        return rows
 
     def parts(self, count: int) -> list[tuple[int, Callable[..., Iterable[pa.RecordBatch]]]]:
         """For each task its rows, and a function of columns and a filter that scans them."""
@@ -147,7 +151,9 @@ def _read_part(
     terms = [_arguments.expression("filter", each) for each in filters]
     condition = functools.reduce(lambda left, right: left & right, terms) if terms else None
     for batch in scan(names, condition, schema):
-        yield pa.Table.from_batches([batch if batch.schema == schema else batch.cast(schema)])
+        block = pa.Table.from_batches([batch if batch.schema == schema else batch.cast(schema)])
+        # Ray loses the rows of a block without columns, unless it has made that block itself.
+        yield block if names else BlockAccessor.for_block(block).select([])
 
 
 class _FilesSource(_Source):

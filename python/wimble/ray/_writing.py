@@ -16,7 +16,9 @@ import ray
 from ray.data import Dataset, Datasink
 from ray.data.block import BlockAccessor
 
-from wimble import _storage
+from wimble import _native, _storage
+from wimble._table.handle import commit_properties, line_at
+from wimble._table.operations import to_native
 from wimble._table.writing import write_fragments
 from wimble.dataset import LanceDataset, LanceOperation
 from wimble.errors import ConflictError, InvalidArgumentError, NotFoundError
@@ -123,11 +125,13 @@ class TableSink(Datasink[Any]):
         commit_message: str | None = None,
         **options: Any,
     ) -> None:
+        if mode not in ("create", "append", "overwrite"):
+            raise InvalidArgumentError(f"mode must be create, append or overwrite, not {mode!r}")
         location = _storage.location(uri)
         self._uri = location if _storage.is_remote(location) else os.path.abspath(location)
         self._mode, self._schema, self._min_rows = mode, schema, min_rows_per_file
         self._message = commit_message
-        self._shared = {
+        self._shared: dict[str, Any] = {
             "storage_options": storage_options,
             "enable_stable_row_ids": enable_stable_row_ids,
         }
@@ -157,15 +161,18 @@ class TableSink(Datasink[Any]):
         if isinstance(operations[0], LanceOperation.Overwrite):
             schema = _agreed([each.new_schema for each in operations])
             operation = LanceOperation.Overwrite(schema, fragments)
-        if self._base is None and self._mode != "overwrite" and self._existing() is not None:
-            raise ConflictError(f"{_storage.shown(self._uri)}: another writer made the table")
-        self.table = LanceDataset.commit(
-            self._uri,
-            operation,
-            read_version=0 if self._base is None else self._base.version,
-            commit_message=self._message,
-            **self._shared,
-        )
+        storage_options = self._shared["storage_options"]
+        line = line_at(self._uri, storage_options, self._options.get("durable"))
+        if self._base is None:
+            base = _native.open_for_commit(line, self._shared["enable_stable_row_ids"], True)
+            # From a base without a version, only the first version can be made.
+            if base.version() != 0 and self._mode != "overwrite":
+                raise ConflictError(f"{_storage.shown(self._uri)}: another writer made the table")
+        else:
+            base = line.open(self._base.version)
+        properties = commit_properties(self._message, None)
+        made = _native.commit(base, to_native(operation), properties, None, None, None)
+        self.table = LanceDataset._of(made, storage_options)
 
     def _existing(self) -> LanceDataset | None:
         try:
