@@ -164,6 +164,19 @@ def test_standard_input(tmp_path):
     assert os.listdir(tmp_path) == ["a.tsv"]
 
 
+@pytest.mark.parametrize("separator", [",", ", "])
+@pytest.mark.parametrize("end", ["", "\n", "\r\n"])
+def test_a_quote_that_never_closes_swallows_no_rows(convert, separator, end):
+    text = 'a,b\n1,w\n2,"x\n3,y'.replace(",", separator)
+    assert "row at line 3 never closes" in convert(text + end)
+    assert convert(f'{text}"{end}')["b"].to_pylist() == ["w", f"x\n3{separator}y"]
+
+
+def test_only_a_months_name_makes_a_date(convert):
+    found = convert("a,b\n5 Marathon 2024,05-SEP-2024\n")
+    assert found.to_pylist() == [{"a": "5 Marathon 2024", "b": date(2024, 9, 5)}]
+
+
 class TestJson:
     ROWS = ({"a": 1, "b": {"c": ["é"]}}, {"a": 2, "b": None})
 
@@ -182,6 +195,12 @@ class TestJson:
             assert convert(text.encode(encoding), name=name).to_pylist() == list(self.ROWS)
         packed = gzip.compress(spell(self.ROWS).encode(encoding))
         assert convert(packed, packed, name="a.json.gz").to_pylist() == list(self.ROWS) * 2
+
+    def test_floats_that_are_not_finite_as_python_writes_them(self, convert):
+        nan, inf = float("nan"), float("inf")
+        rows = [{"a": 0.1, "b": [{"c": -inf}, {"c": None}]}, {"a": nan, "b": [{"c": 2.0}, None]}]
+        found = convert("\n".join(map(json.dumps, rows)), name="a.jsonl")
+        assert_same_rows(found, pa.Table.from_pylist(rows))
 
     @pytest.mark.parametrize("layout", ["a.jsonl", "a.json"])
     def test_late_changes_are_widened(self, convert, layout):

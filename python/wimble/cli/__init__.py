@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import signal
 import sys
-from typing import NoReturn
+from typing import NoReturn, cast
 
 import click
 
@@ -22,11 +22,33 @@ class _WithoutPandas:
             raise ModuleNotFoundError("the command line does without pandas", name=name)
 
 
+def _leave(number: int, _: object) -> None:
+    """Leaves through an exception, which removes a half-written output."""
+
+    def throw(*_: object) -> None:
+        if not isinstance(sys.exception(), KeyboardInterrupt | SystemExit):
+            raise KeyboardInterrupt if number == signal.SIGINT else SystemExit(128 + number)
+
+    # pyarrow drops whatever is raised while it looks for optional modules, so it is raised again.
+    signal.signal(signal.SIGALRM, throw)
+    signal.setitimer(signal.ITIMER_REAL, 0.1, 0.1)
+    throw()
+
+
 def main() -> NoReturn:
-    # Leaving through an exception removes a half-written output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    for number in (signal.SIGINT, signal.SIGTERM):
+        if signal.getsignal(number) != signal.SIG_IGN:
+            signal.signal(number, _leave)
     sys.meta_path.insert(0, _WithoutPandas())
-    sys.exit(run(sys.argv[1:]))
+    try:
+        status = run(sys.argv[1:])
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+    except SystemExit as terminated:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        status = cast(int, terminated.code)
+    # pyarrow's threads may still be letting go of Python objects, and would abort the process if
+    # the interpreter shut down around them.
+    os._exit(status)
 
 
 def run(arguments: list[str]) -> int:
@@ -35,7 +57,7 @@ def run(arguments: list[str]) -> int:
         with wimble_command.make_context("wimble", arguments or ["--help"]) as context:
             wimble_command.invoke(context)
         sys.stdout.flush()
-    except click.exceptions.Exit as finished:
+    except click.exceptions.Exit as finished:  # Click has flushed its help or its version.
         return finished.exit_code
     except click.UsageError as error:
         command = error.ctx.command_path if error.ctx else "wimble"

@@ -16,7 +16,7 @@ from wimble import _storage
 from wimble.cli import table_files, text_options
 from wimble.cli.table import open_table, table_command
 from wimble.cli.table_index import index_command
-from wimble.cli.terminal import format_size, printable
+from wimble.cli.terminal import counted, format_size, printable
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -158,7 +158,7 @@ def convert(
         return
     if detected:
         print(printable(f"Detected: {'; '.join(detected)}"))
-    print(f"{printable(dest)}: {rows:,} rows, {format_size(size)}, in {seconds:.2f} s")
+    print(f"{printable(dest)}: {counted(rows, 'row')}, {format_size(size)}, in {seconds:.2f} s")
 
 
 def _printing_options(command: _Command) -> _Command:
@@ -279,7 +279,8 @@ def verify(source: str, as_json: bool) -> None:
 
 
 def _is_table(source: str, version: str | None) -> bool:
-    found = table_files.is_table(source)
+    # A web server need not list a table's versions, so one that is named is not looked for.
+    found = (version is not None and _storage.is_remote(source)) or table_files.is_table(source)
     _require(found or version is None, "--version needs a table.")
     return found
 

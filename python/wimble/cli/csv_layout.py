@@ -6,7 +6,7 @@ import csv
 import io
 import itertools
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -85,20 +85,37 @@ class CsvFile:
     def batches(self) -> Iterator[pa.RecordBatch]:
         if self.width == 0:
             return
-        done = 0
+        done, last_cell = 0, ""
         while True:
             try:
                 to_skip = done
                 for batch in self._read_padded() if self.padded else self._read():
                     if to_skip < len(batch):
                         done += len(batch) - to_skip
+                        last_cell = batch[-1][-1].as_py()
                         yield batch.slice(to_skip)
                     to_skip = max(0, to_skip - len(batch))
-                return
+                break
             except pa.ArrowInvalid as error:
                 if "straddl" not in str(error) or self._block_size >= _LARGEST_BLOCK:
                     raise
                 self._block_size *= 4
+        _, *later_lines = re.split("[\r\n]", last_cell)
+        if any(not line or line.count(self.separator) >= self.width - 1 for line in later_lines):
+            self._check_quotes_close()
+
+    def _check_quotes_close(self) -> None:
+        """The readers take all that follows a quote that never closes for one last cell."""
+        with self.source.text(self.encoding) as text:
+            lines = itertools.chain(text, ["end"])
+            rows = csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded)
+            starts = deque([1], maxlen=2)
+            starts.extend(rows.line_num + 1 for _ in rows)
+        if starts[-2] != rows.line_num:  # The added line is not a row of its own.
+            raise InvalidArgumentError(
+                f"{self.source.name}: cannot read it: a quote in the row at line {starts[-2]} "
+                "never closes"
+            )
 
     def _past_header(self) -> tuple[io.TextIOWrapper, int]:
         text = self.source.text(self.encoding)

@@ -16,6 +16,10 @@ from wimble.cli.inference import LONG_DIGITS, is_rounded
 
 _NULL_WORDS = pa.array(["", "#N/A", "N/A", "n/a", "NA", "NULL", "null"])
 _MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_MONTH = (
+    "((?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?"
+    "|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?))"
+)
 _GAPS = "\u00a0\u202f'\u2019"  # Between thousands. A plain space may be a telephone number's.
 _WHOLE = r"(0|[1-9]\d*)"  # With a leading zero or a plus, digits are a code and not a number.
 _NOT_FINITE = "-?(?i:nan|inf|infinity)"
@@ -84,7 +88,7 @@ def _numbers(mark: str, other: str) -> list[Reading]:
 def _dates(pattern: str, order: str, convention: str | None = None) -> list[Reading]:
     def respell(cells: pa.Array) -> pa.Array:
         cells = pc.replace_substring_regex(cells, f"^{pattern}", order)
-        if "[a-z]" in pattern:
+        if _MONTH in pattern:
             for number, name in enumerate(_MONTHS, 1):
                 cells = pc.replace_substring_regex(cells, f"(?i){name}[a-z]*", str(number))
         for _ in range(2):  # Neighbours share the mark between them.
@@ -115,8 +119,8 @@ _READINGS = [
     Reading(pa.timestamp("us", "UTC"), _ISO_TIME % (_FRACTION, _ZONE)),
     Reading(pa.time32("s"), r"\d\d:\d\d:\d\d"),
     *_dates(r"(\d{4})[/.](\d\d?)[/.](\d\d?)", r"\1-\2-\3"),
-    *_dates(r"(\d\d?)[ -]([A-Za-z][a-z]{2,8})[ -](\d{4})", r"\3-\2-\1"),
-    *_dates(r"([A-Z][a-z]{2,8}) (\d\d?), (\d{4})", r"\3-\1-\2"),
+    *_dates(rf"(\d\d?)[ -]{_MONTH}[ -](\d{{4}})", r"\3-\2-\1"),
+    *_dates(rf"{_MONTH} (\d\d?), (\d{{4}})", r"\3-\1-\2"),
     *_dates(r"(\d\d?)[/.-](\d\d?)[/.-](\d{4})", r"\3-\2-\1", "day-first"),
     *_dates(r"(\d\d?)[/-](\d\d?)[/-](\d{4})", r"\3-\1-\2", "month-first"),
 ]

@@ -39,6 +39,7 @@ class JsonInput:
                 self._encodings[source] = source.find_encoding(options.encoding)
         self._sources = sources
         self._schema: pa.Schema | None = None
+        self._schema_of_lines: pa.Schema | None = None
         self._block_size = _FIRST_BLOCK
         self.detected = list(dict.fromkeys(self._encodings.values()))
         if is_lines and len(sources) == 1 and self.detected == ["utf-8"]:
@@ -48,7 +49,7 @@ class JsonInput:
 
     def rows(self) -> Rows:
         """This and its batches may raise StartAgain."""
-        parse = pyarrow.json.ParseOptions(explicit_schema=self._schema)
+        parse = pyarrow.json.ParseOptions(explicit_schema=self._schema_of_lines)
         read = pyarrow.json.ReadOptions(use_threads=False, block_size=self._block_size)
         try:
             reader = pyarrow.json.open_json(self._lines.unpacked(), read, parse)
@@ -56,7 +57,7 @@ class JsonInput:
             if "Empty JSON stream" in str(error):
                 return Rows(pa.schema([]), ())
             raise self._survey(error) from None
-        return Rows(reader.schema, self._batches(reader))
+        return Rows(self._schema or reader.schema, self._batches(reader))
 
     def _batches(self, reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
         with naming(self._lines.name, "read"):
@@ -64,7 +65,8 @@ class JsonInput:
                 for batch in reader:
                     if self._schema is None and any(map(may_be_rounded, batch.columns)):
                         raise self._survey(None)
-                    yield batch
+                    same = self._schema == self._schema_of_lines
+                    yield batch if same else batch.cast(self._schema)
             except pa.ArrowInvalid as error:
                 raise self._survey(error) from None
 
@@ -74,12 +76,15 @@ class JsonInput:
         shape = Shape()
         for record, _ in self._records():
             shape.add(record)
-        type_ = shape.arrow_type()
-        self._schema = pa.schema(type_ if type_.num_fields else [])
+        self._schema, self._schema_of_lines = (
+            pa.schema(type_ if type_.num_fields else [])
+            for type_ in (shape.arrow_type(), shape.arrow_type(as_fitted=True))
+        )
         mixed = shape.mixed_places()
         self.detected += [f"{name!r} is text because its values differ in kind" for name in mixed]
+        fits = not mixed and self._schema == self._schema_of_lines
         self._lines = self._write_lines(
-            spell(shape.fitted(record)) if mixed else text for record, text in self._records()
+            text if fits else spell(shape.fitted(record)) for record, text in self._records()
         )
         return StartAgain()
 

@@ -47,12 +47,13 @@ class Shape:
             for item in value:
                 self._items.add(item)
 
-    def arrow_type(self) -> pa.DataType:
+    def arrow_type(self, as_fitted: bool = False) -> pa.DataType:
+        """That of the values, or that of what `fitted` makes of them, which casts to it."""
         if self._kinds == {dict}:
-            return pa.struct({key: shape.arrow_type() for key, shape in self._fields.items()})
+            return pa.struct({key: own.arrow_type(as_fitted) for key, own in self._fields.items()})
         if self._kinds == {list} and self._items:
-            return pa.list_(self._items.arrow_type())
-        if self._kinds == {Number}:
+            return pa.list_(self._items.arrow_type(as_fitted))
+        if self._kinds == {Number} and (self._numbers.finite or not as_fitted):
             return self._numbers.arrow_type(self._name)
         if self._kinds == {str} and self._all_moments:
             return pa.timestamp("s")
@@ -65,9 +66,10 @@ class Shape:
         return [name for shape in inner for name in shape.mixed_places()]
 
     def fitted(self, value: Any) -> Any:
+        """Spells as text what pyarrow would refuse: mixed kinds, and NaN as Python writes it."""
         if value is None or type(value) is str:
             return value
-        if len(self._kinds) > 1:
+        if len(self._kinds) > 1 or not self._numbers.finite:
             return str(spell(value))
         if isinstance(value, dict):
             return {key: self._fields[key].fitted(item) for key, item in value.items()}

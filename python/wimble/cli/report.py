@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 from rich.tree import Tree
 
-from wimble.cli.terminal import format_size, printable
+from wimble.cli.terminal import counted, format_size, printable
 
 
 class _Console(Console):
@@ -29,7 +29,7 @@ def show(path: str, report: dict[str, Any]) -> None:
     plain_bytes = sum(column["plain_bytes"] for column in columns.values())
     facts = [
         f"{report['format']} {report.get('version', '')}".strip(),
-        f"{report['rows']:,} rows",
+        counted(report["rows"], "row"),
         format_size(report["bytes"]),
         f"ratio {_ratio(plain_bytes, report['bytes'])}",
         "checksums" if report["checksums"] else "no checksums",

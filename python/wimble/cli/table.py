@@ -11,7 +11,7 @@ import click
 
 import wimble
 from wimble import _native
-from wimble.cli.terminal import format_size, printable, progress_bar
+from wimble.cli.terminal import counted, format_size, printable, progress_bar
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 _table_argument = click.argument("path", metavar="TABLE")
@@ -29,10 +29,6 @@ def open_table(
 
 def _finish(as_json: bool, result: object, sentence: str) -> None:
     print(json.dumps(result) if as_json else printable(sentence))
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 @click.group("table")
@@ -152,12 +148,12 @@ def compact(
     fragments = [each for task in Compaction.plan(table, options).tasks for each in task.fragments]
     rows = sum(fragment.num_rows for fragment in fragments)
     if dry_run:
-        sentence = f"Would rewrite {_counted(len(fragments), 'fragment')}, {_counted(rows, 'row')}."
+        sentence = f"Would rewrite {counted(len(fragments), 'fragment')}, {counted(rows, 'row')}."
         return _finish(as_json, {"fragments": len(fragments), "rows": rows}, sentence)
     with progress_bar("compacting", rows) as show:
         metrics = Compaction.execute(table, options, lambda done, _: show(done))
     sentence = (
-        f"Version {table.version} has {_counted(metrics.fragments_added, 'fragment')} "
+        f"Version {table.version} has {counted(metrics.fragments_added, 'fragment')} "
         f"in place of {metrics.fragments_removed:,}."
         if metrics.fragments_removed
         else "Nothing needs compacting."
@@ -214,11 +210,11 @@ def cleanup(
         with progress_bar("cleaning up", None, "files") as show:
             stats = table.cleanup_old_versions(**policy, progress=lambda done, _: show(done))
     sentence = (
-        f"{'Would remove' if dry_run else 'Removed'} {_counted(stats.old_versions, 'version')} "
-        f"and {_counted(stats.data_files_removed, 'data file')}: "
+        f"{'Would remove' if dry_run else 'Removed'} {counted(stats.old_versions, 'version')} "
+        f"and {counted(stats.data_files_removed, 'data file')}: "
         f"{format_size(stats.bytes_removed)} in all."
     )
     _finish(as_json, dataclasses.asdict(stats), sentence)
     if stats.failed_deletes:
-        failed = _counted(stats.failed_deletes, "file")
+        failed = counted(stats.failed_deletes, "file")
         raise wimble.StorageError(f"{path}: {failed} could not be deleted")

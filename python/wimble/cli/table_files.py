@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import wimble
@@ -20,12 +21,20 @@ def is_table(given: str) -> bool:
     location = _storage.location(given)
     if not _storage.is_remote(location):
         return os.path.isdir(location)
-    if not location.lower().startswith("s3") or os.path.splitext(location)[1] not in ("", ".lance"):
+    if os.path.splitext(_storage.shown(location))[1] not in ("", ".lance"):
+        return False
+    # A file comes first, as whoever may read it may not be allowed to list its folder.
+    with suppress(wimble.NotFoundError, wimble.CorruptError, wimble.StorageError):
+        wimble.open_file(location)
         return False
     try:
         wimble.LanceDataset(location)
     except wimble.NotFoundError:
         return False
+    except wimble.UnsupportedError:
+        if location.lower().startswith("s3"):
+            raise
+        return False  # The web server lists no such folder.
     return True
 
 

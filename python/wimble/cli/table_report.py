@@ -12,7 +12,7 @@ from rich.text import Text
 
 import wimble
 from wimble.cli.report import make_console
-from wimble.cli.terminal import format_size, printable
+from wimble.cli.terminal import counted, format_size, printable
 
 _FRAGMENTS_SHOWN = 20
 
@@ -118,8 +118,8 @@ def show_inspection(path: str, report: dict[str, Any]) -> None:
     facts = [
         f"table of {report['data_storage_version']} files",
         f"version {report['version']}",
-        f"{report['rows']:,} rows",
-        f"{len(fragments):,} fragments",
+        counted(report["rows"], "row"),
+        counted(len(fragments), "fragment"),
         f"{report['deleted_share']:.1%} deleted",
         format_size(report["bytes"]),
     ]
