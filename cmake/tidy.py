@@ -13,7 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-FOLDERS = ["src", "tests", "python", "benchmarks"]
+FOLDERS = ["src", "tests", "python", "benchmarks", "examples"]
 
 
 def parse_flags(command: str) -> list[str]:
@@ -64,6 +64,11 @@ def main(build: str, *paths: str) -> int:
         unit = Path(build, "tidy", "_".join(folder.relative_to(ROOT).parts) + ".cc")
         unit.write_text("".join(f'#include "{source}"\n' for source in own))
         units[unit] = max((sources[source] for source in own), key=len)  # One may define more.
+    # The examples are built only against an installed library, each as a program of its own.
+    for source in sorted((ROOT / "examples").glob("*.c*")):
+        if any(map(source.is_relative_to, wanted)):
+            standard = "-std=c99" if source.suffix == ".c" else "-std=c++20"
+            units[source] = sources[source] = [standard, f"-I{ROOT / 'include'}"]
     with ThreadPoolExecutor(int(os.environ.get("JOBS") or os.cpu_count() or 1)) as pool:
         failed = list(pool.map(check, units, units.values())).count(False)
     print(f"clang-tidy: {len(sources)} files in {len(units)} units, {failed} with findings")

@@ -13,9 +13,9 @@ SYSTEM_LIBRARIES = ("linux-vdso", "ld-linux", "libc.", "libm.", "libgcc_s", "lib
 JOB = """
 import time
 import pyarrow
-started = time.perf_counter()
+started = time.thread_time()
 import wimble
-print(f"import wimble adds {(time.perf_counter() - started) * 1000:.0f} ms to pyarrow's")
+print(f"import wimble adds {(time.thread_time() - started) * 1000:.0f} ms of processor time")
 
 trips = wimble.open_file("trips.vortex")
 table = wimble.write_dataset(trips, "trips.lance")
