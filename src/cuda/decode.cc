@@ -65,8 +65,9 @@ class Decoder {
   DeviceBatch Run() {
     uint64_t least_size = 0;
     for (const Field& field : schema_.type->children) {
-      memory_.RequireRoom(least_size += LeastSize(*field.type, rows_.size()));
+      least_size = std::min(least_size + LeastSize(*field.type, rows_.size()), uint64_t{1} << 62);
     }
+    memory_.RequireRoom(least_size);
     for (size_t i = 0; i < columns_.size(); ++i) Prepare(i);
     for (const Round round : kRounds) Survey(round);
     DecodeOnDevice();

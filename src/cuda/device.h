@@ -33,7 +33,8 @@ class Device : public std::enable_shared_from_this<Device> {
 
   // A stream, and pinned memory to upload from. Both are slow to make, so the device keeps them.
   class Lane;
-  static constexpr uint64_t kKeptPinnedSize = uint64_t{4} << 20;
+  // Room for the writer's heaviest chunk and its jobs. A larger lane is not kept.
+  static constexpr uint64_t kKeptPinnedSize = uint64_t{5} << 20;
 
  private:
   class Allocation;

@@ -52,7 +52,7 @@ class Emulator final : public Driver {
     uint64_t size;
   };
 
-  bool Fails() { return calls_until_failure >= 0 && calls_until_failure-- == 0; }
+  bool Fails() { return calls_until_failure-- == 0; }
   void RequireWithin(std::optional<Place> place, const void* bytes, uint64_t size) const;
   void Enqueue(Stream stream, std::function<void()> work);
   void Drain(Queue& queue);

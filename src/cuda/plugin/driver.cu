@@ -10,11 +10,8 @@
 namespace wimble::cuda {
 namespace {
 
-// On each multiprocessor, to cover the latency of loads. It holds a thread to 64 registers.
-constexpr int kLeastResidentBlocks = 4;
-
 template <class Kernel>
-__global__ void __launch_bounds__(kThreads, kLeastResidentBlocks)
+__global__ void __launch_bounds__(kThreads)
     RunJobs(const Assignment* __restrict__ assignments, const Kernel* __restrict__ jobs) {
   const Assignment own = assignments[blockIdx.x];
   const Kernel job = jobs[own.job];
