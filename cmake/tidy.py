@@ -23,7 +23,7 @@ def parse_flags(command: str) -> list[str]:
     for word, following in zip(words, [*words[1:], ""], strict=True):
         if word == "-isystem":
             flags += [word, following]
-        elif word.startswith(("-D", "-I", "-m", "-std=")) and word != "-DNDEBUG":
+        elif word.startswith(("-D", "-I", "-idirafter", "-m", "-std=")) and word != "-DNDEBUG":
             flags.append(word)
     return flags
 

@@ -7,6 +7,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <new>
 #include <string>
 
 class MemoryStorage {
@@ -46,9 +47,9 @@ class MemoryStorage {
       wimble_set_error("it is not in the map");
       return WIMBLE_NOT_FOUND;
     }
-    *file = new Contents(found->second);
+    *file = new (std::nothrow) Contents(found->second);
     *size = found->second->size();
-    return WIMBLE_OK;
+    return *file != nullptr ? WIMBLE_OK : WIMBLE_LIMIT;
   }
 
   static wimble_status Read(void*, void* file, const wimble_read* ranges, size_t count) noexcept {
@@ -73,8 +74,8 @@ class MemoryStorage {
   }
 
   static wimble_status Create(void*, const char* path, void** output) noexcept {
-    *output = new Output{path, {}};
-    return WIMBLE_OK;
+    *output = new (std::nothrow) Output{path, {}};
+    return *output != nullptr ? WIMBLE_OK : WIMBLE_LIMIT;
   }
 
   static wimble_status Append(void*, void* output, const void* bytes, size_t size) noexcept {

@@ -71,11 +71,11 @@ ScanOptions ScanOptionsOf(const wimble_scan_options* given) {
 }
 
 // Calls `action(scanner, run options)`, whichever kind the scanner is.
-template <class Action>
-wimble_status RunScanner(const wimble_scanner* scanner, const wimble_run_options* given,
-                         const void* out, const Action& action) {
+template <class Out, class Action>
+wimble_status RunScanner(const wimble_scanner* scanner, const wimble_run_options* given, Out* out,
+                         const Action& action) {
   return Guard([&] {
-    if (out == nullptr) throw InvalidArgumentError("out is null");
+    Required(out, "out");
     const wimble_run_options options = ReadSized(given);
     RunOptions run{.stop = options.stop != nullptr ? options.stop->token : nullptr,
                    .on_caller_only = options.on_caller_only};

@@ -11,8 +11,6 @@ namespace {
 // Bytes that nobody wants are read, up to a gap that costs about as much as another request.
 constexpr uint64_t kLocalGap = uint64_t{8} << 10;
 constexpr uint64_t kRemoteGap = uint64_t{1} << 20;
-// What lies between a split's ranges is often another split's, and would be fetched twice.
-constexpr uint64_t kRemoteScanGap = uint64_t{256} << 10;
 // From afar, all that a request brings is held for the later rounds, this far past its own offset.
 constexpr uint64_t kUnchecked = uint64_t{1} << 63;
 constexpr uint64_t kLargestMerge = uint64_t{16} << 20;
@@ -46,7 +44,7 @@ void ReadSet::FetchFromOneFile(std::span<const Wanted> wanted) {
   const DataFile& file = *wanted[0].file;
   const bool is_remote = file.traits().remote;
   const bool keeps = is_remote && reuse_ == Reuse::kLater;
-  const uint64_t gap = keeps ? kRemoteGap : is_remote ? kRemoteScanGap : kLocalGap;
+  const uint64_t gap = is_remote ? kRemoteGap : kLocalGap;
   std::vector<std::optional<Buffer>> at_hand(wanted.size());
   std::vector<ByteRange> merged;
   std::vector<size_t> merged_into(wanted.size());
