@@ -4,6 +4,7 @@
 
 #include <cerrno>
 #include <deque>
+#include <optional>
 
 #include "array/arrow_abi.h"
 #include "array/arrow_c.h"

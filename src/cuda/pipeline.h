@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/context.h"
+#include "base/function_ref.h"
 #include "base/stop_token.h"
 #include "cuda/wave.h"
 
