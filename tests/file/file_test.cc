@@ -107,7 +107,7 @@ class LargeFile : public testing::Test {
   Scanner Prepare(AccessTraits traits = {}) {
     input = std::make_shared<WatchedInput>(bytes(), traits);
     const auto file = OpenFile(*Context::Default(), input);
-    EXPECT_EQ(input->batches, 1U);
+    EXPECT_EQ(input->requests, 2U);  // The head and the tail.
     input->ResetCounts();
     return {Context::Default(), file->source(), {}};
   }
