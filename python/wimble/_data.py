@@ -178,7 +178,7 @@ def _naming_column(error: Exception, batch: pa.RecordBatch, schema: pa.Schema) -
         try:
             column.cast(field.type)
         except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError):
-            return pa.ArrowInvalid(f"column {field.name!r}: {error}")
+            return ValueError(f"column {field.name!r}: {error}")
     return error
 
 
