@@ -18,6 +18,18 @@ def perform(library, path, step, arguments):
     return lance.dataset(path).version
 
 
+def race(library, path, version, step, arguments):
+    """Performs a step from an old version. Also returns whether it landed, or met a conflict."""
+    lance = importlib.import_module(library)
+    try:
+        globals()[step](lance, lance.dataset(path).checkout_version(version), *arguments)
+    except Exception as error:
+        if not isinstance(error, lance.ConflictError if library == "wimble" else OSError):
+            raise
+        return lance.dataset(path).version, False
+    return lance.dataset(path).version, True
+
+
 def observe(library, path, stable, filters, positions, ids, old_version):
     table = importlib.import_module(library).dataset(path)
     if library == "lance":
@@ -87,3 +99,27 @@ def delete_in_pieces(lance, table, where):
 
 def add_null_column(lance, table, name):
     table.add_columns(pa.field(name, pa.int32()))
+
+
+def update_in_place(lance, table, source):
+    outcomes = [each.update_columns(source, "k") for each in table.get_fragments()]
+    operation = lance.LanceOperation.Update(
+        updated_fragments=[outcome[0] for outcome in outcomes],
+        fields_modified=outcomes[0][1],
+        update_mode="rewrite_columns",
+    )
+    lance.LanceDataset.commit(table.uri, operation, table.version)
+
+
+def compact_in_pieces(lance, table, target_rows):
+    optimize = importlib.import_module(f"{lance.__name__}.optimize")
+    plan = optimize.Compaction.plan(table, {"target_rows_per_fragment": target_rows})
+    optimize.Compaction.commit(table, [task.execute(table) for task in plan.tasks])
+
+
+def abandon(lance, table, branch):
+    """Starts a branch, and then has its parent let go of all that it can."""
+    table.create_branch(branch)
+    table.delete("true")
+    table.delete("false")
+    clean_up(lance, table)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import pyarrow as pa
 import pytest
-from model_steps import observe, perform
+from model_steps import observe, perform, race
 
 WORDS = ["ash", "birch", "cedar", "a much longer name than twelve bytes", "", None]
 FIXED = {
@@ -16,7 +16,14 @@ FIXED = {
     "tags": pa.list_(pa.string()),
     "point": pa.struct([("x", pa.float64()), ("y", pa.int64())]),
 }
-INDEXES = [("k", "BTREE"), ("n", "BTREE"), ("n", "ZONEMAP"), ("word", "BITMAP"), ("tags", "LABEL_LIST")]
+INDEXES = [
+    ("k", "BTREE"),
+    ("n", "BTREE"),
+    ("n", "ZONEMAP"),
+    ("word", "BITMAP"),
+    ("tags", "LABEL_LIST"),
+]
+INDEXES += [("point.x", "BTREE"), ("point.x", "ZONEMAP"), ("point.y", "BITMAP")]
 
 
 @dataclass
@@ -32,6 +39,10 @@ class State:
         return [name for name in self.columns if name not in FIXED]
 
 
+def inner(row, name):
+    return row["point"] and row["point"][name]
+
+
 class Model:
     def __init__(self, path, seed, pylance, options):
         self.path, self.pylance, self.options = str(path), pylance, options
@@ -39,12 +50,24 @@ class Model:
         self.stable = options.get("enable_stable_row_ids", False)
         self.state, self.version, self.history = State(), 0, {}
         self.tagged, self.ids, self.order, self.log = set(), {}, [], []
-        self.serial = 0
+        self.root, self.serial, self.renames = self.path, 0, {}
+        self.points = [None] if options.get("data_storage_version") != "2.0" else []
+
+    def choose_library(self, *what):
+        self.library = self.random.choice(["wimble", "lance"] if self.pylance else ["wimble"])
+        self.log.append(
+            f"{self.version}: {self.library} {[a for a in what if type(a) in (str, int)]}"
+        )
 
     def run(self, step, *arguments):
-        self.library = self.random.choice(["wimble", "lance"] if self.pylance else ["wimble"])
-        self.log.append(f"{self.library} {step} {[a for a in arguments if isinstance(a, str)]}")
+        self.choose_library(step, *arguments)
         self.version = self.ask(self.library, perform, step, arguments)
+
+    def run_from(self, version, step, *arguments):
+        """Returns whether it landed."""
+        self.choose_library("from", version, step, *arguments)
+        self.version, landed = self.ask(self.library, race, version, step, arguments)
+        return landed
 
     def ask(self, library, function, *arguments):
         if library == "wimble":
@@ -62,7 +85,7 @@ class Model:
             "n": pick([None, *range(20)]),
             "word": pick(WORDS),
             "tags": pick([None, [], ["a"], ["b", "c"], ["c", "a"]]),
-            "point": {"x": pick([None, 0.5, -2.0]), "y": key % 5},
+            "point": pick([*self.points, *({"x": x, "y": key % 5} for x in (None, 0.5, -2.0))]),
         }
         return {name: values.get(name, pick([None, 1, 7])) for name in names}
 
@@ -86,7 +109,12 @@ class Model:
                 ),
                 (
                     f"array_has_any(tags, ['b']) AND point.y = {n % 5}",
-                    lambda r: "b" in (r["tags"] or ()) and r["point"]["y"] == n % 5,
+                    lambda r: "b" in (r["tags"] or ()) and inner(r, "y") == n % 5,
+                ),
+                (f"point.y IS NULL AND n < {n}", lambda r: not r["point"] and r["n"] in range(n)),
+                (
+                    f"NOT (point.x > 0 OR n < {n})",
+                    lambda r: inner(r, "x") == -2 and r["n"] is not None and r["n"] >= n,
                 ),
             ]
         )
@@ -161,6 +189,57 @@ class Model:
         self.moved.update(keys)
         self.add(added)
 
+    def update_in_place(self):
+        keys = self.random.sample(sorted(self.state.rows), min(len(self.state.rows), 15))
+        changed = [self.row(key, ["k", "n", "word"]) for key in keys]
+        if changed:
+            self.run("update_in_place", self.table(changed, ["k", "n", "word"]))
+            self.touch(self.state.rows, certainly=False)
+        for row in changed:
+            self.state.rows[row["k"]].update(row)
+
+    def race(self):
+        """A change from an earlier version, to rows that it had, does the same now or nothing."""
+        version = self.random.choice(sorted(self.history)[-4:])
+        past, rows = self.history[version][0], self.state.rows
+        if not past.rows:
+            return
+        keys = self.random.sample(sorted(past.rows), min(len(past.rows), 6))
+        listed, live = f"k IN ({', '.join(map(str, keys))})", [key for key in keys if key in rows]
+        kind = self.random.choice(["append", "delete", "update", "upsert", "compact", "index"])
+        if kind == "append":
+            added = self.new_rows(past.columns)
+            data = pa.Table.from_pylist(added, pa.schema(past.columns))
+            if self.run_from(version, "append_in_pieces", data):
+                named = ({self.name_now(name): row[name] for name in row} for row in added)
+                self.add([{name: row.get(name) for name in self.state.columns} for row in named])
+        elif kind == "delete" and self.run_from(version, "call", "delete", listed):
+            self.remove(lambda row: row["k"] in keys)
+        elif kind == "update" and self.run_from(version, "call", "update", {"n": "n + 1"}, listed):
+            for key in live:
+                rows[key]["n"] = None if rows[key]["n"] is None else rows[key]["n"] + 1
+            self.touch(live)
+            self.moved.update(live)
+        elif kind == "upsert":
+            changed = {key: self.row(key, ["k", "word"]) for key in keys}
+            source = self.table(list(changed.values()), ["k", "word"])
+            if self.run_from(version, "upsert", source, False, None):
+                for key in live:
+                    rows[key].update(changed[key])
+                self.touch(rows, certainly=False)
+                self.touch(live)
+                self.moved.update(live)
+        elif kind == "compact":
+            self.run_from(version, *self.compaction())
+            self.note_compaction()
+        elif kind == "index":
+            self.run_from(version, "call", "create_scalar_index", *self.random.choice(INDEXES))
+
+    def name_now(self, name):
+        while name not in self.state.columns and name in self.renames:
+            name = self.renames[name]
+        return name
+
     def add_column(self):
         name, kind = f"c{self.fresh()}", self.random.randrange(3)
         values = {}
@@ -187,6 +266,7 @@ class Model:
             self.state.columns[name] = pa.int64()
             return self.touch(self.state.rows, certainly=False)
         renamed = f"c{self.fresh()}" if kind == 1 else None
+        self.renames[name] = renamed
         if renamed:
             self.run("call", "alter_columns", {"path": name, "name": renamed})
         else:
@@ -202,7 +282,15 @@ class Model:
         return None
 
     def compact(self):
-        self.run("compact", self.random.choice([40, 100, 1000]))
+        self.run(*self.compaction())
+        self.note_compaction()
+
+    def compaction(self):
+        return self.random.choice(["compact", "compact_in_pieces"]), self.random.choice(
+            [40, 100, 1000]
+        )
+
+    def note_compaction(self):
         if self.library == "lance":
             self.moved.update(self.state.rows)  # It puts the rewritten fragments last.
 
@@ -223,10 +311,23 @@ class Model:
         self.tagged.add(self.version)
 
     def configure(self):
-        key, value = self.random.choice(
-            [("lance.deletions.inline_max_bytes", "64"), ("lance.row_ids.range_segments", "true")]
+        config = self.random.choice(
+            [
+                {"lance.deletions.inline_max_bytes": "64"},
+                {"lance.row_ids.range_segments": "true"},
+                {"lance.row_lineage.spill": "true", "lance.row_lineage.inline_max_bytes": "1"},
+            ]
         )
-        self.run("call", "update_config", {key: self.random.choice([value, None])})
+        self.run(
+            "call", "update_config", self.random.choice([config, config, dict.fromkeys(config)])
+        )
+
+    def branch(self):
+        """All later steps are on the new branch."""
+        version, name = self.version, f"b{self.fresh()}"
+        self.run("abandon", name)
+        self.path, self.version, self.history = f"{self.root}/tree/{name}", version, {}
+        self.tagged = set()
 
     def clean_up(self):
         self.run("clean_up")
@@ -291,6 +392,9 @@ WEIGHTS = {
     "delete": 4,
     "update": 4,
     "upsert": 4,
+    "update_in_place": 1,
+    "race": 8,
+    "branch": 0.5,
     "add_column": 1,
     "alter_column": 3,
     "compact": 3,
@@ -313,7 +417,9 @@ KINDS = {
 
 
 @pytest.mark.parametrize("kind", KINDS)
-@pytest.mark.parametrize("seed", [0, *(pytest.param(n, marks=pytest.mark.soak) for n in range(1, 20))])
+@pytest.mark.parametrize(
+    "seed", [0, *(pytest.param(n, marks=pytest.mark.soak) for n in range(1, 20))]
+)
 def test_both_libraries_read_what_the_model_holds(tmp_path, pylance, kind, seed):
     other = None if kind.startswith("vortex") else pylance
     model = Model(tmp_path / "t.lance", f"{kind} {seed}", other, KINDS[kind])

@@ -54,7 +54,10 @@ SCANS: list[tuple[dict[str, Any], dict[str, Any]]] = [
     ({"q": [[1, 1], [3, 3]], "k": 2}, {"limit": 3}),
     ({"q": [[1, 1]], "k": 2}, {"columns": ["_distance", "name"]}),
     ({"q": pa.array([1, 1], pa.float32()), "distance_range": (1, 8)}, {}),
-    ({"q": np.ones(2, np.float32), "distance_range": (2, None)}, {"columns": {"twice": "_distance * 2"}}),
+    (
+        {"q": np.ones(2, np.float32), "distance_range": (2, None)},
+        {"columns": {"twice": "_distance * 2"}},
+    ),
     ({"k": 3}, {"filter": "id > 0"}),
     ({"k": 3}, {"filter": "_distance > 1"}),
     ({"k": 3}, {"filter": "id > 0", "prefilter": True}),
@@ -92,7 +95,9 @@ def test_options_act_as_in_pylance(small: Any, tmp_path: Path, pylance: Any) -> 
     theirs = pylance.call(search_in_pylance, tmp_path)
     for scan, ours, expected in zip(SCANS, search_all(small), theirs, strict=True):
         assert ours[0] == expected[0], scan
-        assert ours[1] == [pytest.approx(row, abs=1e-6) if "v" not in row else row for row in expected[1]], scan
+        assert ours[1] == [
+            pytest.approx(row, abs=1e-6) if "v" not in row else row for row in expected[1]
+        ], scan
     scanner = small.scanner(nearest={"column": "v", "q": [1, 1]}, limit=4)
     assert scanner.count_rows() == sum(map(len, scanner.to_batches())) == 4
     assert "Nearest: column=v" in scanner.explain_plan()
@@ -117,7 +122,9 @@ def test_options_act_as_in_pylance(small: Any, tmp_path: Path, pylance: Any) -> 
         (NotImplementedError, "refine_column", {"refine_column": "v"}),
     ],
 )
-def test_mistakes(small: Any, error: type[Exception], message: str, nearest: dict[str, Any]) -> None:
+def test_mistakes(
+    small: Any, error: type[Exception], message: str, nearest: dict[str, Any]
+) -> None:
     with pytest.raises(error, match=message) as raised:
         small.to_table(nearest={"column": "v", "q": [1, 1]} | nearest)
     assert isinstance(raised.value, wimble.Error)
@@ -135,3 +142,56 @@ def test_is_exact_beside_a_vector_index(tmp_path: Path, shared: Path) -> None:
     exact = np.sort(distances("l2", vectors, vectors[5]))[:7]
     np.testing.assert_allclose(found["_distance"].to_numpy(), exact, 1e-5)
     assert [index.index_type for index in table.describe_indices()] == kinds
+
+
+def search_indexes(path: Path, query: list[float], create: bool) -> list[list[int]]:
+    import lance
+
+    table = lance.dataset(path)
+    if create:
+        table.create_index("v", "IVF_FLAT", num_partitions=2)
+        table.create_scalar_index("text", "INVERTED")
+    near = table.to_table(nearest={"column": "v", "q": query, "k": 20, "nprobes": 2})
+    matching = table.to_table(full_text_query="elm")
+    return [near["id"].to_pylist(), sorted(matching["id"].to_pylist())]
+
+
+@pytest.mark.parametrize("stable", [False, True])
+def test_pylances_vector_and_text_indexes_stay_right(
+    tmp_path: Path, pylance: Any, stable: bool
+) -> None:
+    vectors = np.random.default_rng(2).random((400, 8), np.float32)
+    query = vectors[5].tolist()
+    rows = {"id": range(400), "text": ["elm", "oak"] * 200, "v": as_column(vectors)}
+    table = wimble.write_dataset(
+        pa.table(rows), tmp_path, max_rows_per_file=100, enable_stable_row_ids=stable
+    )
+    pylance.call(search_indexes, tmp_path, query, True)
+    table.checkout_latest()
+    swapped = {"id": range(40), "text": ["oak", "elm"] * 20, "v": as_column(vectors[-40:])}
+    for change in (
+        lambda: table.delete("id < 150 AND id % 3 = 0"),
+        lambda: table.merge_insert("id").when_matched_update_all().execute(pa.table(swapped)),
+        lambda: table.optimize.compact_files(target_rows_per_fragment=100),
+        lambda: table.cleanup_old_versions(retain_versions=1),
+    ):
+        change()
+        now = table.to_table()
+        exact = distances("l2", np.array(now["v"].to_pylist()), vectors[5])
+        found, matching = pylance.call(search_indexes, tmp_path, query, False)
+        by_id = dict(zip(now["id"].to_pylist(), exact, strict=True))
+        assert [by_id[id_] for id_ in found] == sorted(exact)[:20]
+        assert len(set(found)) == 20
+        assert matching == sorted(row["id"] for row in now.to_pylist() if row["text"] == "elm")
+    assert len(table.describe_indices()) == 2
+
+
+def test_ties_go_to_the_earlier_row_and_nulls_to_nobody(tmp_path: Path) -> None:
+    vectors = [[1, 0], None, [0, 1], [None, 0], [float("nan"), 0]] * 40
+    rows = pa.table({"id": range(200), "v": pa.array(vectors, pa.list_(pa.float32(), 2))})
+    table = wimble.write_dataset(rows, tmp_path, max_rows_per_file=30)
+    table.delete("id < 6")
+    tied = [id_ for id_ in range(6, 200) if id_ % 5 in (0, 2)]
+    for k in (1, 25, 200):
+        found = table.to_table(["id"], nearest={"column": "v", "q": [0, 0], "k": k})
+        assert found["id"].to_pylist() == tied[:k]

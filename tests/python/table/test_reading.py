@@ -261,7 +261,10 @@ def test_mistakes(builtin, call, message, table):
     assert isinstance(raised.value, wimble.Error)
 
 
-def test_engines(table, rows):
+@pytest.mark.parametrize("data_format", ["lance", "vortex"])
+def test_engines(table, rows, data_format, tmp_path):
+    if data_format == "vortex":
+        table = wimble.write_dataset(rows, tmp_path, data_format="vortex", max_rows_per_file=9000)
     query = "SELECT count(*) AS n, sum(id) AS total FROM t WHERE id >= 19990 AND code < 'k05'"
     passing = rows.filter((pc.field("id") >= 19_990) & (pc.field("code") < "k05"))
     expected = {"n": len(passing), "total": pc.sum(passing["id"]).as_py()}
