@@ -32,8 +32,8 @@ TablePtr PublishClone(Draft& draft, const Table& source, Manifest manifest, bool
   UpdateFlags(manifest, source.manifest());
   const op::Clone clone{is_shallow, source.line().branch, source.version(), source.folder().uri(),
                         target.branch};
-  TablePtr first =
-      Publish(draft, std::move(manifest), {source.version(), Uuid::Random().ToString(), {}, clone});
+  const Transaction transaction{source.version(), Uuid::Random().ToString(), {}, clone};
+  TablePtr first = Publish(draft, std::move(manifest), transaction, Record(draft, transaction));
   if (!first) ThrowCloneExists(target);
   return first;
 }

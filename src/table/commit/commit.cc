@@ -75,20 +75,35 @@ TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
                           std::move(operation)};
 
   TablePtr known = base.shared_from_this();
-  for (uint64_t lost = 0;; ++lost) {
+  const auto is_ours = [&](const Table& table) {
+    return table.manifest().transaction_file == TransactionFileName(transaction);
+  };
+  for (uint64_t lost = 0;;) {
     stop.Poll();
     const auto start = std::chrono::steady_clock::now();
+    if (options.uuid) {  // An earlier call may have landed, or got as far as its record.
+      if (TablePtr landed = CatchUp(base, known, transaction, stop); is_ours(*landed)) {
+        draft.Keep();
+        return landed;
+      }
+      DeleteIfPossible(base.folder(), TransactionPath(transaction));
+    }
+    // The record comes first, so that it holds cleanup off any version that this has not seen.
+    const Buffer record = Record(draft, transaction);
     TablePtr latest = CatchUp(base, known, transaction, stop);
-    if (latest->manifest().transaction_file == TransactionFileName(transaction)) {
+    if (is_ours(*latest)) {
       draft.Keep();
       return latest;
     }
-    // An earlier try may have got as far as that file.
-    if (options.uuid)
-      DeleteIfPossible(base.folder(), "_transactions/" + TransactionFileName(transaction));
-    if (latest != known) Rebase(draft, *known, *latest, transaction.operation);
-    known = latest;
-    if (TablePtr next = Publish(draft, Apply(*latest, transaction.operation), transaction)) {
+    if (latest != known) {
+      Rebase(draft, *std::exchange(known, latest), *latest, transaction.operation);
+      if (transaction.Serialize() != AsText(record.bytes())) {
+        draft.Discard(TransactionPath(transaction));
+        continue;
+      }
+    }
+    if (TablePtr next =
+            Publish(draft, Apply(*latest, transaction.operation), transaction, record)) {
       CleanUpIfDue(*next);
       return next;
     }
@@ -97,13 +112,13 @@ TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
       throw StorageError("{}: something other than a manifest has the name of version {}",
                          base.folder().uri(), latest->version() + 1);
     }
-    if (lost == options.max_retries) {
-      throw ConflictError("{}: other writers got there first {} times", base.folder().uri(),
-                          lost + 1);
+    if (lost++ == options.max_retries) {
+      throw ConflictError("{}: other writers got there first {} times", base.folder().uri(), lost);
     }
     const nanoseconds attempt = std::chrono::steady_clock::now() - start;
-    BackOff(std::min<nanoseconds>(attempt * std::min<uint64_t>(lost, 4), std::chrono::seconds(1)),
-            stop);
+    BackOff(
+        std::min<nanoseconds>(attempt * std::min<uint64_t>(lost - 1, 4), std::chrono::seconds(1)),
+        stop);
   }
 }
 

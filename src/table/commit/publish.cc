@@ -51,8 +51,9 @@ bool CreateManifest(const Table& next) {
   }
 }
 
-// A name is free also when cleanup has removed its version, and a manifest made there is never
-// seen. Cleanup goes from the oldest, so this can have happened only if the one before is gone.
+// A name is free also when pylance's cleanup has removed its version, and a manifest made there is
+// never seen. Cleanup goes from the oldest, so this can have happened only if the one before is
+// gone.
 bool JoinedHistory(const Table& next) {
   const Location& folder = next.folder();
   try {
@@ -94,23 +95,28 @@ std::string TransactionFileName(const Transaction& transaction) {
   return Format("{}-{}.txn", transaction.read_version, transaction.uuid);
 }
 
-TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction) {
+std::string TransactionPath(const Transaction& transaction) {
+  return "_transactions/" + TransactionFileName(transaction);
+}
+
+Buffer Record(Draft& draft, const Transaction& transaction) {
+  Buffer record = Buffer::Own(transaction.Serialize());
+  // Older writers know only the file. Beside an inline copy, it need not survive a crash.
+  const bool durable = draft.table().home().durable && record.size() > kMaxInlineTransaction;
+  const std::unique_ptr<OutputFile> output = draft.Create(TransactionPath(transaction), durable);
+  output->Append(record.bytes());
+  output->Commit();
+  return record;
+}
+
+TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction,
+                 const Buffer& record) {
   const Table& base = draft.table();
-  const Buffer record = Buffer::Own(transaction.Serialize());
-  const bool is_inline = record.size() <= kMaxInlineTransaction;
-  manifest.transaction = is_inline ? record : Buffer();
+  manifest.transaction = record.size() <= kMaxInlineTransaction ? record : Buffer();
   manifest.transaction_file = TransactionFileName(transaction);
   // Whatever can fail comes before the commit point, and what would not parse never gets there.
   auto next = std::make_shared<const Table>(
       base.line(), Manifest::Parse(manifest.Serialize(base.memory()), false), base.naming());
-
-  // Older writers know only the file. Beside an inline copy it need not survive a crash, but
-  // the first may make the table's own folder, which must.
-  const std::string record_path = "_transactions/" + manifest.transaction_file;
-  const std::unique_ptr<OutputFile> output =
-      draft.Create(record_path, base.home().durable && !(is_inline && base.exists()));
-  output->Append(record.bytes());
-  output->Commit();
 
   try {
     const bool is_detached = next->version() > INT64_MAX;
@@ -124,7 +130,7 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
     if (error.code() == ErrorCode::kCommitUnknown) draft.Keep();
     throw;
   }
-  draft.Discard(record_path);
+  draft.Discard(TransactionPath(transaction));
   return nullptr;
 }
 

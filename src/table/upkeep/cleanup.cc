@@ -4,6 +4,7 @@
 #include <set>
 #include <thread>
 
+#include "base/parse_number.h"
 #include "base/task_queue.h"
 #include "table/format/flags.h"
 #include "table/history.h"
@@ -17,6 +18,7 @@ using std::chrono::microseconds;
 
 constexpr std::chrono::weeks kDefaultAge{2};
 constexpr std::chrono::weeks kLongestWrite{1};
+constexpr std::chrono::minutes kLongestCommit{10};
 constexpr std::string_view kManifestSuffix = ".manifest";
 constexpr size_t kFilesAtOnce = 32;
 
@@ -60,6 +62,7 @@ class Cleanup {
     listing_ = folder_.store->ListTree(folder_.path);
     ChooseVersions();
     KeepUnjudgedManifests();
+    if (!options_.delete_unverified) KeepContestedVersions();
     ChooseFiles();
     if (!options_.dry_run) {
       DeleteManifests();
@@ -163,6 +166,28 @@ class Cleanup {
       if (VisitManifests(home_, paths, stop_, keep)) return;
     }
     throw ConflictError("{}: its manifests keep vanishing while they are read", folder_.uri());
+  }
+
+  // A recent transaction that no manifest names is a commit under way, which may yet try for any
+  // version after the one that it read. Were that name free, it would land where nobody looks.
+  void KeepContestedVersions() {
+    if (expired_.empty()) return;
+    uint64_t oldest_read = UINT64_MAX;
+    for (const FileInfo& info : folder_.store->ListTree(folder_.Join("_transactions"))) {
+      const std::optional<KnownFile> file = KnownFile::Of("_transactions/" + info.name);
+      if (!file || needed_.Has(*file) || released_.Has(*file) ||
+          IsOlder(info.modified_nanos, kLongestCommit)) {
+        continue;
+      }
+      const auto read = ParseWholeText<uint64_t>(info.name.substr(0, info.name.find('-')));
+      oldest_read = std::min(oldest_read, read.value_or(UINT64_MAX));
+    }
+    const auto contested = expired_.upper_bound(oldest_read);
+    if (contested == expired_.end()) return;
+    for (auto entry = contested; entry != expired_.end(); entry = expired_.erase(entry)) {
+      judged_.erase(folder_.Join(entry->second.path));
+    }
+    KeepUnjudgedManifests();
   }
 
   void ChooseFiles() {

@@ -1,5 +1,6 @@
 """Eight processes change one table at once. No row is lost or doubled, and no append fails."""
 
+import contextlib
 import multiprocessing
 import random
 from collections import Counter
@@ -99,3 +100,21 @@ def test_eight_writers(tmp_path, pylance, options):
 @pytest.mark.parametrize(("other", "steps"), [("wimble", 400), ("lance", 40)])
 def test_eight_writers_for_longer(tmp_path, other, steps, stable):
     race(tmp_path, ["wimble", other], steps, enable_stable_row_ids=stable)
+
+
+def append_and_tag(path, worker):
+    table = wimble.dataset(path)
+    for step in range(40):
+        table.insert(rows([1000 * worker + step]))
+        if step % 8 == 0:
+            with contextlib.suppress(wimble.NotFoundError):  # Another's cleanup was quicker.
+                table.tags.create(f"t{worker}-{step}")
+
+
+def test_appends_outlive_a_cleanup_after_every_commit(tmp_path):
+    config = {"lance.auto_cleanup.interval": "1", "lance.auto_cleanup.retain_versions": "1"}
+    wimble.write_dataset(rows([]), tmp_path).update_config(config)
+    with ProcessPoolExecutor(5, multiprocessing.get_context("fork")) as pool:
+        list(pool.map(append_and_tag, [tmp_path] * 5, range(5)))
+    expected = [1000 * worker + step for worker in range(5) for step in range(40)]
+    assert sorted(read("wimble", tmp_path)["id"].to_pylist()) == expected
