@@ -18,7 +18,7 @@ TablePtr CommitDetached(Draft& draft, Operation operation, const CommitOptions& 
                           std::move(operation)};
   Manifest manifest = Apply(base, transaction.operation);
   manifest.version = RandomBits() | uint64_t{1} << 63;
-  TablePtr made = Publish(draft, std::move(manifest), transaction);
+  TablePtr made = Publish(draft, std::move(manifest), transaction, Record(draft, transaction));
   if (!made) throw ConflictError("{}: the detached version's number is taken", base.folder().uri());
   return made;
 }
