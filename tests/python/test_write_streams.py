@@ -22,7 +22,7 @@ def written(data, path, **options) -> bytes:
 @pytest.mark.parametrize("make", [lambda: scheme_table(0.2, 70_000), lambda: nested_table(70_000)])
 def test_the_same_rows_give_the_same_bytes(tmp_path, configure, make, compact):
     table, path = make(), tmp_path / "t.vortex"
-    configure(threads=1)
+    configure(threads=1, memory_limit=64 * MIB)  # A limit shapes the chunks, so both sides have it.
     expected = written(table, path, compact=compact)
 
     # Reading back leaves other values beneath the nulls.
