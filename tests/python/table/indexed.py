@@ -8,7 +8,9 @@ import pyarrow as pa
 import wimble
 
 
-def call_pylance(path: Path, method: str, arguments: tuple[Any, ...], named: dict[str, Any]) -> None:
+def call_pylance(
+    path: Path, method: str, arguments: tuple[Any, ...], named: dict[str, Any]
+) -> None:
     import lance
 
     call(lance.dataset(path), method, *arguments, **named)
@@ -25,7 +27,9 @@ def call(table: Any, method: str, *arguments: Any, **named: Any) -> None:
     table(*arguments, **named)
 
 
-def ids_where(table: Any, filters: list[str], column: str = "id", **options: Any) -> list[list[Any]]:
+def ids_where(
+    table: Any, filters: list[str], column: str = "id", **options: Any
+) -> list[list[Any]]:
     found = (table.to_table([column], filter=text, **options) for text in filters)
     return [sorted(rows[column].to_pylist()) for rows in found]
 

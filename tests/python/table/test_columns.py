@@ -97,6 +97,7 @@ def test_casts_and_nullability(tmp_path, pylance, kind):
     with pytest.raises(OSError, match="300"):
         table.alter_columns({"path": "n", "data_type": pa.int8()})
     table.delete("n IS NULL")
+    table.optimize.compact_files()
     types = [pa.int16(), pa.list_(pa.float32(), 2), pa.dictionary(pa.int8(), pa.large_string())]
     table.alter_columns({"path": "n", "nullable": False})
     expect(pylance, tmp_path, [{"n": 1}, {"n": 300}], columns=["n"])

@@ -36,7 +36,9 @@ def read_in_pylance(path: Path) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 @pytest.mark.parametrize("writer", ["wimble", "pylance"])
 @pytest.mark.parametrize("deleted", DELETIONS)
-def test_both_read_what_either_wrote(tmp_path: Path, pylance: Any, writer: str, deleted: str) -> None:
+def test_both_read_what_either_wrote(
+    tmp_path: Path, pylance: Any, writer: str, deleted: str
+) -> None:
     wimble.write_dataset(pa.table({"id": IDS}), tmp_path, enable_stable_row_ids=True)
     kept = IDS[~DELETIONS[deleted]]
     for method, arguments, named in [

@@ -9,10 +9,9 @@ from datetime import timedelta
 import manifests
 import pyarrow as pa
 import pytest
-from changing import both_formats, expect, files_in, pylance_call, pylance_write
+from changing import KINDS, both_formats, expect, files_in, pylance_call, pylance_write
 
 import wimble
-from changing import KINDS
 
 
 def numbers(*values):
@@ -192,7 +191,11 @@ def test_unknown_fields_are_carried_forward(tmp_path):
     table.delete("a = 1")
     table.alter_columns({"path": "a", "name": "b"})
     fields = dict(manifests.read(tmp_path))
-    assert (fields[99], fields[1][-len(extra) :], fields[2][-len(extra) :]) == (b"kept", extra, extra)
+    assert (fields[99], fields[1][-len(extra) :], fields[2][-len(extra) :]) == (
+        b"kept",
+        extra,
+        extra,
+    )
 
 
 def _their_searches(path):

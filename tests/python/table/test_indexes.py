@@ -301,7 +301,7 @@ def test_mistakes_commit_nothing(tmp_path: Path) -> None:
         (RuntimeError, "another column", lambda: create("city", "BTREE", "key_idx")),
         (RuntimeError, "not found", lambda: table.drop_index("none")),
         (KeyError, "not found", lambda: table.stats.index_stats("none")),
-        (NotImplementedError, "vector", lambda: table.create_index("key", "IVF_PQ")),
+        (NotImplementedError, "create_index", lambda: table.create_index("key", "IVF_PQ")),
         (NotImplementedError, "full_text", lambda: table.to_table(full_text_query="a")),
     ]:
         with pytest.raises(error, match=message) as raised:
