@@ -1,34 +1,25 @@
-// The buffer pool maps memory in extents, each a whole number of huge pages.
+// The default allocator.
 //
-//   under 32 KiB   the C++ heap
+//   under 32 KiB   the C++ heap, through a shelf of those freed lately
 //   up to 1 MiB    one of the equal blocks of a slab, which is one huge page
 //   above          an extent of its own
 //
-// An extent with nothing in it is idle, and serves any size class. The newest idle extents stay as
-// they are. Older ones are offered to the kernel, which takes them only if it runs short, and are
-// unmapped by a later call once they have gone unused for a while.
-//
-// Slabs and warm extents have a home: the thread that took them. Whoever frees a buffer, it is
-// reused at home, since overwriting what lies in another core's cache is as slow as main memory.
-
-#include <sys/mman.h>
+// Each thread has a home, with its own lock, shelf and slabs. Whoever frees a block, it is reused
+// at home, since overwriting what lies in another core's cache is as slow as main memory. An empty
+// slab goes back among the extents, and then serves any size.
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <bit>
-#include <chrono>
 #include <cstdint>
 #include <cstdlib>
-#include <deque>
-#include <limits>
-#include <optional>
-#include <unordered_map>
-#include <vector>
+#include <new>
+#include <utility>
 
 #include "base/allocator.h"
 #include "base/bytes.h"
-#include "base/fork.h"
+#include "base/extent_pool.h"
+#include "base/thread_slot.h"
 
 #ifdef WIMBLE_SANITIZED
 #include <sanitizer/asan_interface.h>
@@ -37,29 +28,17 @@
 namespace wimble {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr size_t kHugePageSize = size_t{2} << 20;
-constexpr size_t kSlabSize = kHugePageSize;
-constexpr size_t kLargestBlock = kSlabSize / 2;
 #ifdef WIMBLE_SANITIZED
-constexpr size_t kSmallestBlock = std::numeric_limits<size_t>::max();  // ASan guards only the heap.
+constexpr bool kUsesHeapAlone = true;  // ASan guards nothing else.
 #else
-constexpr size_t kSmallestBlock = size_t{32} << 10;
+constexpr bool kUsesHeapAlone = false;
 #endif
-constexpr size_t kMostBlocksPerSlab = 64;
-constexpr size_t kHomes = 64;
-constexpr size_t kWarmIdleSize = size_t{64} << 20;
-constexpr size_t kIdleSizeKeptAtHome = size_t{12} << 20;  // Beyond this, any thread may take it.
-constexpr auto kIdleLifetime = std::chrono::seconds(30);
 
-// A size class is a number of blocks to the slab, kept to two significant bits from 8 on: each
-// class in use holds a slab, however few of its blocks are.
-size_t BlocksPerSlab(size_t size) {
-  const size_t fit = kSlabSize / RoundUp(size, kBufferAlignment);
-  const int dropped_bits = fit < 8 ? 0 : static_cast<int>(std::bit_width(fit)) - 2;
-  return fit >> dropped_bits << dropped_bits;
-}
+constexpr size_t kSmallestBlock = size_t{32} << 10;
+constexpr size_t kSlabRoom = kHugePageSize - kBufferAlignment;  // Its description follows.
+constexpr size_t kLargestBlock = kSlabRoom / 2 / kBufferAlignment * kBufferAlignment;
+constexpr size_t kMostBlocksPerSlab = kSlabRoom / kSmallestBlock;
+constexpr size_t kShelfSize = size_t{512} << 10;
 
 // Aligned by hand, with the distance moved in the byte before: posix_memalign bypasses the heap's
 // per-thread cache, and fragments it.
@@ -79,171 +58,147 @@ void FreeOnHeap(void* bytes) {
   std::free(start - start[-1]);
 }
 
-size_t CallersHome() {
-  static std::atomic<size_t> threads{0};
-  thread_local const size_t home = threads++ % kHomes;
-  return home;
+// Heap buffers come in four sizes to each doubling.
+struct HeapClass {
+  static constexpr size_t kCount = 4 * std::bit_width(kSmallestBlock);
+
+  explicit HeapClass(size_t wanted) {
+    const size_t last = std::max(wanted, kBufferAlignment) - 1;
+    const size_t dropped_bits = std::bit_width(last) - 3;
+    number = 4 * dropped_bits + (last >> dropped_bits) % 4;
+    size = ((last >> dropped_bits) + 1) << dropped_bits;
+  }
+
+  size_t number;
+  size_t size;
+};
+
+// A slab's size class is its number of blocks, kept to two significant bits from 8 on: each class
+// in use holds a slab, however few of its blocks are.
+size_t BlocksPerSlab(size_t size) {
+  const size_t fit = kSlabRoom / RoundUp(size, kBufferAlignment);
+  const int dropped_bits = fit < 8 ? 0 : static_cast<int>(std::bit_width(fit)) - 2;
+  return fit >> dropped_bits << dropped_bits;
 }
 
-// Extents are aligned to kSlabSize, so that a block's address leads to its slab.
-uint8_t* MapExtent(size_t size) {
-  void* mapped =
-      mmap(nullptr, size + kSlabSize, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (mapped == MAP_FAILED) return nullptr;
-  const auto address = reinterpret_cast<uintptr_t>(mapped);
-  const size_t lead = RoundUp(address, kSlabSize) - address;
-  uint8_t* start = static_cast<uint8_t*>(mapped) + lead;
-  if (lead != 0) munmap(mapped, lead);
-  munmap(start + size, kSlabSize - lead);
-#ifdef MADV_HUGEPAGE
-  madvise(start, size, MADV_HUGEPAGE);
-#endif
-  return start;
-}
+struct PoolHome;
+
+struct Slab {
+  static Slab& Of(uint8_t* block) {
+    uint8_t* start = block - reinterpret_cast<uintptr_t>(block) % kHugePageSize;
+    return *std::launder(reinterpret_cast<Slab*>(start + kSlabRoom));
+  }
+
+  uint8_t* start() { return reinterpret_cast<uint8_t*>(this) - kSlabRoom; }
+  size_t stride() const { return kSlabRoom / blocks / kBufferAlignment * kBufferAlignment; }
+  bool is_full() const { return in_use == (uint64_t{1} << blocks) - 1; }
+
+  PoolHome* home;
+  size_t blocks;
+  uint64_t in_use = 0;  // A bit for each block.
+  // Its neighbours among its home's slabs that have a free block.
+  Slab* previous = nullptr;
+  Slab* next = nullptr;
+};
+static_assert(kSlabRoom + sizeof(Slab) <= kHugePageSize && kMostBlocksPerSlab < 64);
+
+struct alignas(kCacheLineSize) PoolHome {
+  ~PoolHome() { EmptyShelf(); }
+
+  void EmptyShelf() {
+    for (void*& first : shelf) {
+      while (first != nullptr) FreeOnHeap(std::exchange(first, LoadAt<void*>(first)));
+    }
+    shelf_size = 0;
+  }
+
+  void Open(Slab& slab) {
+    slab.previous = nullptr;
+    slab.next = std::exchange(open_slabs[slab.blocks], &slab);
+    if (slab.next != nullptr) slab.next->previous = &slab;
+  }
+
+  void Close(const Slab& slab) {
+    (slab.previous != nullptr ? slab.previous->next : open_slabs[slab.blocks]) = slab.next;
+    if (slab.next != nullptr) slab.next->previous = slab.previous;
+  }
+
+  ForkSafeMutex mutex;
+  std::array<void*, HeapClass::kCount> shelf{};  // Each buffer begins with a link to the next.
+  size_t shelf_size = 0;
+  // By size class. The one that had a block freed last is first: that may still be in the cache.
+  std::array<Slab*, kMostBlocksPerSlab + 1> open_slabs{};
+};
 
 class BufferPool final : public Allocator {
  public:
-  ~BufferPool() override { LimitIdle(0); }
-
   void* Allocate(size_t size) override {
-    if (size < kSmallestBlock) return AllocateOnHeap(size);
-    const size_t home = CallersHome();
-    const std::lock_guard guard(mutex_);
-    if (size > kLargestBlock) return TakeExtent(RoundUp(size, kHugePageSize), home);
-    return TakeBlock(BlocksPerSlab(size), home);
+    if (kUsesHeapAlone) return AllocateOnHeap(size);
+    if (size < kSmallestBlock) return TakeSmall(HeapClass(size));
+    if (size <= kLargestBlock) return TakeBlock(BlocksPerSlab(size));
+    return extents_.Take(RoundUp(size, kHugePageSize));
   }
 
   void Free(void* bytes, size_t size) noexcept override {
-    if (size < kSmallestBlock) return FreeOnHeap(bytes);
-    const std::lock_guard guard(mutex_);
-    auto* start = static_cast<uint8_t*>(bytes);
-    if (size > kLargestBlock) return Retire(start, RoundUp(size, kHugePageSize));
-    ReturnBlock(start, BlocksPerSlab(size));
+    if (kUsesHeapAlone) return FreeOnHeap(bytes);
+    if (size < kSmallestBlock) return ReturnSmall(bytes, HeapClass(size));
+    if (size <= kLargestBlock) return ReturnBlock(static_cast<uint8_t*>(bytes));
+    extents_.Return(static_cast<uint8_t*>(bytes), RoundUp(size, kHugePageSize));
   }
 
-  void LimitIdle(size_t size_bytes) override {
-    const std::lock_guard guard(mutex_);
-    idle_limit_ = size_bytes;
-    Trim();
-  }
+  void LimitIdle(size_t size_bytes) override { extents_.LimitIdle(size_bytes); }
 
  private:
-  struct IdleExtent {
-    uint8_t* start;
-    size_t size;
-    size_t home;
-    Clock::time_point since;
-  };
-  struct ExtentUse {
-    size_t home = 0;
-    size_t blocks = 0;  // In use, if it is a slab.
-  };
-  using FreeBlocks = std::array<std::vector<uint8_t*>, kMostBlocksPerSlab + 1>;  // By size class.
-
-  // Extents by age, oldest first.
-  struct IdleList {
-    std::deque<IdleExtent> extents;
-    size_t size_bytes = 0;
-
-    void PushNewest(const IdleExtent& extent) {
-      extents.push_back(extent);
-      size_bytes += extent.size;
+  void* TakeSmall(HeapClass kind) {
+    PoolHome& home = homes_[CallersSlot()];
+    if (const std::lock_guard guard(home.mutex); void* bytes = home.shelf[kind.number]) {
+      home.shelf[kind.number] = LoadAt<void*>(bytes);
+      home.shelf_size -= kind.size;
+      return bytes;
     }
-    IdleExtent PopOldest() {
-      const IdleExtent extent = extents.front();
-      extents.pop_front();
-      size_bytes -= extent.size;
-      return extent;
+    return AllocateOnHeap(kind.size);
+  }
+
+  // A full shelf is emptied, so that it follows the sizes in use.
+  void ReturnSmall(void* bytes, HeapClass kind) {
+    PoolHome& home = homes_[CallersSlot()];
+    const std::lock_guard guard(home.mutex);
+    if (home.shelf_size + kind.size > kShelfSize) home.EmptyShelf();
+    StoreAt(bytes, std::exchange(home.shelf[kind.number], bytes));
+    home.shelf_size += kind.size;
+  }
+
+  uint8_t* TakeBlock(size_t blocks) {
+    PoolHome& home = homes_[CallersSlot()];
+    std::unique_lock lock(home.mutex);
+    if (home.open_slabs[blocks] == nullptr) {
+      lock.unlock();
+      uint8_t* start = extents_.Take(kHugePageSize);
+      if (start == nullptr) return nullptr;
+      auto* added = new (start + kSlabRoom) Slab{&home, blocks};
+      lock.lock();
+      home.Open(*added);
     }
-    uint8_t* TakeNewest(size_t size, std::optional<size_t> home = std::nullopt) {
-      const auto found = std::find_if(extents.rbegin(), extents.rend(), [&](const auto& idle) {
-        return idle.size == size && idle.home == home.value_or(idle.home);
-      });
-      if (found == extents.rend()) return nullptr;
-      uint8_t* start = found->start;
-      extents.erase(std::next(found).base());
-      size_bytes -= size;
-      return start;
-    }
-  };
-
-  static uint8_t* SlabOf(uint8_t* block) {
-    return block - reinterpret_cast<uintptr_t>(block) % kSlabSize;
+    Slab& slab = *home.open_slabs[blocks];
+    const int block = std::countr_one(slab.in_use);
+    slab.in_use |= uint64_t{1} << block;
+    if (slab.is_full()) home.Close(slab);
+    return slab.start() + block * slab.stride();
   }
 
-  // The block freed last goes out first, while it is still in the processor's cache.
-  uint8_t* TakeBlock(size_t blocks_per_slab, size_t home) {
-    std::vector<uint8_t*>& free_blocks = free_blocks_[home][blocks_per_slab];
-    if (free_blocks.empty()) {
-      uint8_t* slab = TakeExtent(kSlabSize, home);
-      if (slab == nullptr) return nullptr;
-      const size_t stride = kSlabSize / blocks_per_slab / kBufferAlignment * kBufferAlignment;
-      for (size_t i = blocks_per_slab; i-- > 0;) free_blocks.push_back(slab + i * stride);
-    }
-    uint8_t* block = free_blocks.back();
-    free_blocks.pop_back();
-    ++uses_[SlabOf(block)].blocks;
-    return block;
+  void ReturnBlock(uint8_t* block) {
+    Slab& slab = Slab::Of(block);
+    PoolHome& home = *slab.home;
+    std::unique_lock lock(home.mutex);
+    if (!slab.is_full()) home.Close(slab);
+    slab.in_use &= ~(uint64_t{1} << (block - slab.start()) / slab.stride());
+    if (slab.in_use != 0) return home.Open(slab);
+    lock.unlock();
+    extents_.Return(slab.start(), kHugePageSize);
   }
 
-  void ReturnBlock(uint8_t* block, size_t blocks_per_slab) {
-    uint8_t* slab = SlabOf(block);
-    ExtentUse& use = uses_[slab];
-    std::vector<uint8_t*>& free_blocks = free_blocks_[use.home][blocks_per_slab];
-    free_blocks.push_back(block);
-    if (--use.blocks != 0) return;
-    std::erase_if(free_blocks, [&](uint8_t* other) { return SlabOf(other) == slab; });
-    Retire(slab, kSlabSize);
-  }
-
-  uint8_t* TakeExtent(size_t size, size_t home) {
-    uint8_t* start = warm_.TakeNewest(size, home);
-    if (start == nullptr) start = offered_.TakeNewest(size);
-    if (start == nullptr && warm_.size_bytes > kIdleSizeKeptAtHome) start = warm_.TakeNewest(size);
-    if (start == nullptr) start = MapInPlaceOfOffered(size);
-    if (start != nullptr) uses_[start] = {home};
-    return start;
-  }
-
-  uint8_t* MapInPlaceOfOffered(size_t size) {
-    // Give up as much of what does not fit, so that the pool never outgrows its peak use.
-    for (size_t unmapped = 0; unmapped < size && !offered_.extents.empty();) {
-      unmapped += UnmapOldest(offered_);
-    }
-    return MapExtent(size);
-  }
-
-  void Retire(uint8_t* start, size_t size) {
-    warm_.PushNewest({start, size, uses_[start].home, Clock::now()});
-    Trim();
-  }
-
-  void Trim() {
-    while (warm_.size_bytes > std::min(kWarmIdleSize, idle_limit_)) {
-      const IdleExtent extent = warm_.PopOldest();
-      madvise(extent.start, extent.size, MADV_FREE);
-      offered_.PushNewest(extent);
-    }
-    while (!offered_.extents.empty() &&
-           (offered_.size_bytes > idle_limit_ - warm_.size_bytes ||
-            Clock::now() - offered_.extents.front().since > kIdleLifetime)) {
-      UnmapOldest(offered_);
-    }
-  }
-
-  size_t UnmapOldest(IdleList& list) {
-    const IdleExtent extent = list.PopOldest();
-    munmap(extent.start, extent.size);
-    uses_.erase(extent.start);
-    return extent.size;
-  }
-
-  ForkSafeMutex mutex_;
-  std::unordered_map<size_t, FreeBlocks> free_blocks_;  // By home.
-  std::unordered_map<uint8_t*, ExtentUse> uses_;
-  IdleList warm_;
-  IdleList offered_;
-  size_t idle_limit_ = std::numeric_limits<size_t>::max();
+  ExtentPool extents_;
+  std::array<PoolHome, kThreadSlots> homes_;
 };
 
 }  // namespace

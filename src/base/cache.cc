@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include <algorithm>
+
 namespace wimble {
 namespace {
 
@@ -11,77 +13,111 @@ constexpr uint64_t kLargestScanShare = uint64_t{8} << 20;
 
 }  // namespace
 
+void Cache::Share::NoteOldest() {
+  oldest_use.store(queue.empty() ? UINT64_MAX : queue.back().last_use, std::memory_order_relaxed);
+}
+
 void Cache::set_capacity(uint64_t size_bytes) {
-  Queue dropped;
-  const std::lock_guard guard(mutex_);
   capacity_ = size_bytes;
-  Evict(dropped);
+  Evict(Reuse::kSoon);
+  Evict(Reuse::kLater);
 }
 
-uint64_t Cache::size_bytes() const {
-  const std::lock_guard guard(mutex_);
-  return shares_[0].size_bytes + shares_[1].size_bytes;
+uint64_t Cache::size_bytes() const { return sizes_[0] + sizes_[1]; }
+
+size_t Cache::ShardOf(const Indexes& indexes, CacheKey key) {
+  const uint64_t mixed = KeyHash()({KeyHash()(key) + reinterpret_cast<uintptr_t>(&indexes)});
+  return (mixed >> 32) * kShards >> 32;
 }
 
-std::shared_ptr<const void> Cache::Find(Index& index, CacheKey key, Reuse reuse) {
-  const std::lock_guard guard(mutex_);
-  const auto found = index.find(key);
-  if (found == index.end()) return nullptr;
-  Entry& entry = *found->second;
-  Share& from = share(entry.reuse);
-  entry.reuse = std::max(entry.reuse, reuse);
-  Share& to = share(entry.reuse);
-  to.queue.splice(to.queue.begin(), from.queue, found->second);
-  from.size_bytes -= entry.size_bytes;
-  to.size_bytes += entry.size_bytes;
-  return entry.value;
-}
-
-std::shared_ptr<const void> Cache::Insert(Entry entry) {
-  entry.size_bytes += kEntryOverhead;
-  Queue outside;
-  const auto added = outside.insert(outside.end(), std::move(entry));
-  const std::lock_guard guard(mutex_);
-  // One that would crowd the scans' share would be made again for every split.
-  if (added->size_bytes > CapacityOf(Reuse::kSoon) / 2) added->reuse = Reuse::kLater;
-  const auto [position, is_new] = added->index->try_emplace(added->key, added);
-  std::shared_ptr<const void> value = position->second->value;
-  if (is_new) {
-    Share& to = share(added->reuse);
-    to.size_bytes += added->size_bytes;
-    // One that cannot stay joins as the oldest, so that it pushes no other out.
-    const bool fits = added->size_bytes <= CapacityOf(added->reuse);
-    to.queue.splice(fits ? to.queue.begin() : to.queue.end(), outside);
-    Evict(outside);
+std::shared_ptr<const void> Cache::Find(Indexes& indexes, CacheKey key, Reuse reuse) {
+  const size_t number = ShardOf(indexes, key);
+  Shard& shard = shards_[number];
+  std::unique_lock lock(shard.mutex);
+  if (!indexes[number]) return nullptr;
+  const auto found = indexes[number]->find(key);
+  if (found == indexes[number]->end()) return nullptr;
+  const Queue::iterator entry = found->second;
+  std::shared_ptr<const void> value = entry->value;
+  if (reuse > entry->reuse) {
+    Queue outside;
+    Unlink(shard, entry, outside);
+    entry->reuse = reuse;
+    Link(shard, outside);
+    lock.unlock();
+    Evict(reuse);
+  } else if (const uint64_t now = clock_.load(std::memory_order_relaxed); entry->last_use != now) {
+    Share& share = shard.share(entry->reuse);
+    entry->last_use = now;
+    share.queue.splice(share.queue.begin(), share.queue, entry);
+    share.NoteOldest();
   }
   return value;
 }
 
-void Cache::Forget(Index& index) {
-  Queue dropped;
-  const std::lock_guard guard(mutex_);
-  for (const auto& [key, entry] : index) Unlink(entry, dropped);
-  index.clear();
+std::shared_ptr<const void> Cache::Insert(Indexes& indexes, Entry entry) {
+  entry.size_bytes += kEntryOverhead;
+  // One that would crowd the scans' share would be made again for every split.
+  if (entry.size_bytes > CapacityOf(Reuse::kSoon) / 2) entry.reuse = Reuse::kLater;
+  const Reuse reuse = entry.reuse;
+  if (entry.size_bytes > CapacityOf(reuse)) return std::move(entry.value);
+
+  const size_t number = ShardOf(indexes, entry.key);
+  Queue outside;
+  const auto added = outside.insert(outside.end(), std::move(entry));
+  std::unique_lock lock(shards_[number].mutex);
+  if (!indexes[number]) indexes[number] = std::make_unique<Index>();
+  added->index = indexes[number].get();
+  const auto [position, is_new] = added->index->try_emplace(added->key, added);
+  std::shared_ptr<const void> value = position->second->value;
+  if (is_new) Link(shards_[number], outside);
+  lock.unlock();
+  Evict(reuse);
+  return value;
 }
 
-void Cache::Unlink(Queue::iterator entry, Queue& dropped) {
-  Share& from = share(entry->reuse);
-  from.size_bytes -= entry->size_bytes;
-  dropped.splice(dropped.end(), from.queue, entry);
+void Cache::Forget(Indexes& indexes) {
+  for (size_t number = 0; number < kShards; ++number) {
+    if (!indexes[number]) continue;
+    Queue dropped;
+    const std::lock_guard guard(shards_[number].mutex);
+    for (const auto& [key, entry] : *indexes[number]) Unlink(shards_[number], entry, dropped);
+  }
 }
 
 uint64_t Cache::CapacityOf(Reuse reuse) const {
-  const uint64_t scan_capacity = std::min(capacity_ / 2, kLargestScanShare);
-  return reuse == Reuse::kSoon ? scan_capacity : capacity_ - scan_capacity;
+  const uint64_t capacity = capacity_;
+  const uint64_t scan_capacity = std::min(capacity / 2, kLargestScanShare);
+  return reuse == Reuse::kSoon ? scan_capacity : capacity - scan_capacity;
 }
 
-void Cache::Evict(Queue& dropped) {
-  for (const Reuse reuse : {Reuse::kSoon, Reuse::kLater}) {
-    while (share(reuse).size_bytes > CapacityOf(reuse)) {
-      const auto oldest = std::prev(share(reuse).queue.end());
-      oldest->index->erase(oldest->key);
-      Unlink(oldest, dropped);
-    }
+void Cache::Unlink(Shard& shard, Queue::iterator entry, Queue& outside) {
+  Share& share = shard.share(entry->reuse);
+  SizeOf(entry->reuse) -= entry->size_bytes;
+  outside.splice(outside.end(), share.queue, entry);
+  share.NoteOldest();
+}
+
+void Cache::Link(Shard& shard, Queue& outside) {
+  Entry& entry = outside.front();
+  Share& share = shard.share(entry.reuse);
+  entry.last_use = clock_++;
+  SizeOf(entry.reuse) += entry.size_bytes;
+  share.queue.splice(share.queue.begin(), outside);
+  share.NoteOldest();
+}
+
+void Cache::Evict(Reuse reuse) {
+  while (SizeOf(reuse) > CapacityOf(reuse)) {
+    Shard& shard = *std::ranges::min_element(shards_, {}, [&](Shard& each) {
+      return each.share(reuse).oldest_use.load(std::memory_order_relaxed);
+    });
+    Queue dropped;
+    const std::lock_guard guard(shard.mutex);
+    Queue& queue = shard.share(reuse).queue;
+    if (queue.empty()) return;  // Another thread got there first, and will finish.
+    queue.back().index->erase(queue.back().key);
+    Unlink(shard, std::prev(queue.end()), dropped);
   }
 }
 

@@ -3,12 +3,14 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <list>
 #include <memory>
 #include <unordered_map>
 
 #include "base/fork.h"
+#include "base/thread_slot.h"
 
 namespace wimble {
 
@@ -26,7 +28,7 @@ struct CacheKey {
   bool operator==(const CacheKey&) const = default;
 };
 
-// Thread-safe.
+// Thread-safe. Keys are spread over shards, each with a lock of its own and all with one capacity.
 class Cache {
  public:
   explicit Cache(uint64_t capacity_bytes) : capacity_(capacity_bytes) {}
@@ -51,32 +53,50 @@ class Cache {
     std::shared_ptr<const void> value;
     uint64_t size_bytes;
     Reuse reuse;
+    uint64_t last_use = 0;  // By clock_.
   };
+
+  // What one shard holds of one kind of Reuse.
   struct Share {
+    void NoteOldest();
+
     Queue queue;
-    uint64_t size_bytes = 0;
+    std::atomic<uint64_t> oldest_use{UINT64_MAX};  // Read without the lock.
   };
+  struct alignas(kCacheLineSize) Shard {
+    Share& share(Reuse reuse) { return shares[static_cast<size_t>(reuse)]; }
 
-  std::shared_ptr<const void> Find(Index& index, CacheKey key, Reuse reuse);
-  std::shared_ptr<const void> Insert(Entry entry);
-  void Forget(Index& index);
+    ForkSafeMutex mutex;
+    std::array<Share, 2> shares;
+  };
+  static constexpr size_t kShards = 16;
+  // A scope's entries in each shard, under that shard's lock. Null until it has had one.
+  using Indexes = std::array<std::unique_ptr<Index>, kShards>;
 
-  Share& share(Reuse reuse) { return shares_[static_cast<size_t>(reuse)]; }
+  static size_t ShardOf(const Indexes& indexes, CacheKey key);
+  std::shared_ptr<const void> Find(Indexes& indexes, CacheKey key, Reuse reuse);
+  std::shared_ptr<const void> Insert(Indexes& indexes, Entry entry);
+  void Forget(Indexes& indexes);
+
+  std::atomic<uint64_t>& SizeOf(Reuse reuse) { return sizes_[static_cast<size_t>(reuse)]; }
   uint64_t CapacityOf(Reuse reuse) const;
-  // Entries leave through `dropped`, to be destroyed once the lock is released.
-  void Unlink(Queue::iterator entry, Queue& dropped);
-  void Evict(Queue& dropped);
+  // These two move an entry out of and into a shard, whose lock is held. An entry that stays
+  // outside is destroyed once the lock is released.
+  void Unlink(Shard& shard, Queue::iterator entry, Queue& outside);
+  void Link(Shard& shard, Queue& outside);
+  void Evict(Reuse reuse);
 
-  mutable ForkSafeMutex mutex_;
-  uint64_t capacity_;
-  std::array<Share, 2> shares_;
+  std::atomic<uint64_t> capacity_;
+  std::atomic<uint64_t> clock_{0};  // Counts insertions, so that a hit writes nothing common.
+  std::array<std::atomic<uint64_t>, 2> sizes_{};
+  std::array<Shard, kShards> shards_;
 };
 
 // One open file's entries, which go when it closes.
 class CacheScope {
  public:
   explicit CacheScope(std::shared_ptr<Cache> cache) : cache_(std::move(cache)) {}
-  ~CacheScope() { cache_->Forget(index_); }
+  ~CacheScope() { cache_->Forget(indexes_); }
   CacheScope(const CacheScope&) = delete;
   CacheScope& operator=(const CacheScope&) = delete;
 
@@ -84,18 +104,18 @@ class CacheScope {
   // Threads that miss together each make one, and all get the first.
   template <class Make, class T = std::invoke_result_t<Make>>
   std::shared_ptr<const T> Get(CacheKey key, Reuse reuse, const Make& make) const {
-    if (auto found = cache_->Find(index_, key, reuse)) {
+    if (auto found = cache_->Find(indexes_, key, reuse)) {
       return std::static_pointer_cast<const T>(std::move(found));
     }
     auto made = std::make_shared<const T>(make());
     const uint64_t size_bytes = made->size_bytes();
     return std::static_pointer_cast<const T>(
-        cache_->Insert({&index_, key, std::move(made), size_bytes, reuse}));
+        cache_->Insert(indexes_, {nullptr, key, std::move(made), size_bytes, reuse}));
   }
 
  private:
   std::shared_ptr<Cache> cache_;
-  mutable Cache::Index index_;  // Guarded by the cache's mutex.
+  mutable Cache::Indexes indexes_;
 };
 
 }  // namespace wimble

@@ -70,12 +70,13 @@ TEST_F(CacheTest, StaysWithinItsCapacityAcrossThreads) {
   const auto use = [&](Reuse reuse) {
     for (uint64_t i = 0; i < 5000; ++i) {
       Hit(scope_, i * i % 11, reuse);
-      ASSERT_LE(cache_->size_bytes(), kCapacity);
+      ASSERT_LE(cache_->size_bytes(), kCapacity + 22'000);  // Each adds one before it evicts.
     }
   };
   std::thread other(use, Reuse::kSoon);
   use(Reuse::kLater);
   other.join();
+  EXPECT_LE(cache_->size_bytes(), kCapacity);
 }
 
 TEST_F(CacheTest, PromotionsStayWithinItsCapacity) {
