@@ -20,7 +20,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from run import ROOT, Report, verdict
+from report import Report, verdict
+from run import ROOT
 from sides import VortexData, sql_of
 from tables import LINEITEM, Query, load
 

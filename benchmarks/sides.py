@@ -48,6 +48,17 @@ def arrow_filter_of(query: Query) -> pc.Expression | None:
     return functools.reduce(operator.and_, map(spell, query.terms)) if query.terms else None
 
 
+def for_engine(file: Any, engine: str) -> Any:
+    return file.to_polars() if engine == "Polars" else file.to_dataset()
+
+
+def with_zstd(table: pa.Table) -> pa.Table:
+    """Asks pylance for its smallest files."""
+    keys = ("lance-encoding:compression", "lance-encoding:dict-values-compression")
+    fields = [field.with_metadata(dict.fromkeys(keys, "zstd")) for field in table.schema]
+    return pa.table(table.columns, pa.schema(fields))
+
+
 class Side:
     """`scan` gives a table, `stream` batches, and `take` a table for the positions passed."""
 
@@ -69,9 +80,13 @@ class Side:
     def write(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
         raise NotImplementedError
 
-    def write_input(self, table: pa.Table, path: Path) -> None:
+    def write_input(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
         """Writes the file that reads are timed on."""
-        self.write(table, path)
+        self.write(table, path, compact=compact)
+
+    def source(self, path: Path, engine: str) -> Ways:
+        """Opens the rows for "DuckDB" or "Polars"."""
+        return {}
 
     def write_ways(self, table: pa.Table, path: Path) -> Ways:
         return {"": lambda: lambda: self.write(table, path)}
@@ -102,6 +117,9 @@ class Wimble(Side):
 
     def take(self, path: Path, count: int) -> Ways:
         return {"": lambda: self._wimble.open_file(path).take}
+
+    def source(self, path: Path, engine: str) -> Ways:
+        return {"": lambda: lambda: for_engine(self._wimble.open_file(path), engine)}
 
     def write(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
         self._wimble.write_file(table, path, compact=compact, durable=self._durable)
@@ -179,6 +197,9 @@ class VortexData(Side):
         for_one_row = {"repeated_scan": repeated_scan} if count == 1 else {}
         return self._at_every_setting(path, to_arrow=to_arrow, scan=scan, **for_one_row)
 
+    def source(self, path: Path, engine: str) -> Ways:
+        return self._at_every_setting(path, file=lambda open_: lambda: for_engine(open_(), engine))
+
     def positions(self, rows: list[int]) -> Any:
         return rows[0], self._vortex.array(pa.array(rows, pa.uint64()))
 
@@ -250,18 +271,15 @@ class Pylance(Side):
         return {"dataset": lambda: self._lance.dataset(self._table_of(path)).take, "file": file}
 
     def write(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
-        if compact:
-            keys = ("lance-encoding:compression", "lance-encoding:dict-values-compression")
-            fields = [field.with_metadata(dict.fromkeys(keys, "zstd")) for field in table.schema]
-            table = pa.table(table.columns, pa.schema(fields))
-        self._write_file(table, path, self.BATCH_SIZES[-1])
+        self._write_file(with_zstd(table) if compact else table, path, self.BATCH_SIZES[-1])
 
     def _write_file(self, table: pa.Table, path: Path, size: int) -> None:
         with self._lance.file.LanceFileWriter(str(path), table.schema, version="2.2") as writer:
             for batch in table.to_batches(size):
                 writer.write_batch(batch)
 
-    def write_input(self, table: pa.Table, path: Path) -> None:
+    def write_input(self, table: pa.Table, path: Path, *, compact: bool = False) -> None:
+        table = with_zstd(table) if compact else table
         folder = self._table_of(path)
         shutil.rmtree(folder, ignore_errors=True)
         self._lance.write_dataset(table, folder, max_rows_per_file=len(table))

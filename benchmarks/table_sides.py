@@ -47,10 +47,28 @@ class WimbleTables(TableSide):
         super().__init__("wimble", durable=durable, **options)
         self.suffix = suffix
 
+    def source(self, path: Path, engine: str) -> Ways:
+        def open_() -> Any:
+            table = self._library.dataset(path)
+            return table.to_polars() if engine == "Polars" else table
+
+        return {"": lambda: open_}
+
 
 class PylanceTables(TableSide):
     def __init__(self) -> None:
         super().__init__("lance")
+
+    def source(self, path: Path, engine: str) -> Ways:
+        import polars
+
+        def open_(batch_size: int) -> Any:
+            table = self._library.dataset(path, default_scan_options={"batch_size": batch_size})
+            if engine == "Polars":
+                return polars.scan_pyarrow_dataset(table, batch_size=batch_size)
+            return table
+
+        return self._at_every_size(open_)
 
     def _at_every_size(self, api: Call) -> Ways:
         return {

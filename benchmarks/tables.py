@@ -6,7 +6,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 from pathlib import Path
@@ -34,7 +34,8 @@ class Query(NamedTuple):
 class Table:
     name: str
     generate: Callable[[Path, float], None]
-    queries: dict[str, Query]
+    queries: dict[str, Query] = field(default_factory=dict)
+    compact: bool = False  # How the original writes it.
 
 
 def generate_lineitem(path: Path, scale: float) -> None:

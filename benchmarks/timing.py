@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from engines import ENGINE_QUERIES
 from sides import Side, arrow_filter_of
 from workers import CHECKED_SEED, Job, Runner, Worker
 
@@ -25,6 +26,7 @@ class Timing(NamedTuple):
     seconds: float
     way: str
     schema: pa.Schema  # Of the result.
+    result_bytes: int
 
 
 def compare(sides: Mapping[str, Callable[[], Side]], job: Job, effort: Effort) -> dict[str, Timing]:
@@ -34,13 +36,13 @@ def compare(sides: Mapping[str, Callable[[], Side]], job: Job, effort: Effort) -
             name: stack.enter_context(Worker(Runner, side, job)) for name, side in sides.items()
         }
         ways = {name: run("choose_fastest", effort.seconds / 2) for name, run in workers.items()}
-        schemas = {name: _check(name, run, job, expected) for name, run in workers.items()}
+        results = {name: _check(name, run, job, expected) for name, run in workers.items()}
         times: dict[str, list[float]] = {name: [] for name in sides}
         for _ in range(effort.turns):
             for name, run in workers.items():
                 times[name] += run("repeat", effort.seconds, 1)
     return {
-        name: Timing(statistics.median(times[name]), ways[name], schemas[name]) for name in sides
+        name: Timing(statistics.median(times[name]), ways[name], *results[name]) for name in sides
     }
 
 
@@ -59,6 +61,8 @@ def first_calls(
 
 def _expected_rows(job: Job) -> pa.Table:
     table = job.table()
+    if query := ENGINE_QUERIES.get(job.kind):
+        return query.run(query.source_of(table))
     if job.kind == "take":
         table = table.take(job.draw(table.num_rows, random.Random(CHECKED_SEED)))
     if job.query.terms:
@@ -68,7 +72,7 @@ def _expected_rows(job: Job) -> pa.Table:
     return table.select(job.query.columns or table.column_names)
 
 
-def _check(name: str, run: Worker, job: Job, expected: pa.Table) -> pa.Schema:
+def _check(name: str, run: Worker, job: Job, expected: pa.Table) -> tuple[pa.Schema, int]:
     path = job.rows.with_name("result.arrows")
     run("save_result", path)
     found = pa.ipc.open_stream(pa.memory_map(str(path))).read_all()
@@ -78,4 +82,4 @@ def _check(name: str, run: Worker, job: Job, expected: pa.Table) -> pa.Schema:
         for column, wanted in zip(found.columns, expected.columns, strict=True)
     ):
         raise SystemExit(f"{name} gave the wrong rows for {job}")
-    return found.schema
+    return found.schema, found.get_total_buffer_size()

@@ -338,6 +338,40 @@ class DeleteAndCompact(_OnKeyedRows):
         return not has_deletions and table.to_table().sort_by("id") == expected
 
 
+class ScanPastDeletions(_OnKeyedRows):
+    title = "Scan, two fifths deleted"
+    goal = 1
+    source = "deleted"
+    batch_sizes = (8192, 65_536)
+
+    def write(self, library: Any, path: Path) -> None:
+        super().write(library, path)
+        library.dataset(path).delete("`group` < 4")
+
+    def live_rows(self) -> pa.Table:
+        return keyed_rows(np.arange(self.row_count)).filter(pc.field("group") >= 4)
+
+    def call(self, batch_size: int | None) -> Any:
+        return self.library.dataset(self.path).to_table(batch_size=batch_size)
+
+    def is_right(self, result: Any) -> bool:
+        return bool(result == self.live_rows())
+
+
+class TakePastDeletions(ScanPastDeletions):
+    title = "Take 1,000 of those"
+    batch_sizes = (None,)
+
+    def prepare(self, draw: random.Random) -> None:
+        self.positions = sorted(draw.sample(range(len(self.table)), 1000))
+
+    def call(self, batch_size: int | None) -> Any:
+        return self.table.take(self.positions)
+
+    def is_right(self, result: Any) -> bool:
+        return bool(result == self.live_rows().take(self.positions))
+
+
 class LookUpKey(_OnKeyedRows):
     title = "Fetch one key by a B-tree"
     goal = 5
@@ -387,6 +421,7 @@ def trials_at(scale: float) -> dict[str, list[Trial]]:
         "nearest": [SearchVectors(scale)],
         "upsert": [Upsert(scale)],
         "compact": [DeleteAndCompact(scale)],
+        "deletions": [ScanPastDeletions(scale), TakePastDeletions(scale)],
         "index": [BuildBTree(scale), LookUpKey(scale)],
     }
 

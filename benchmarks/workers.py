@@ -2,30 +2,50 @@
 
 from __future__ import annotations
 
+import math
 import multiprocessing
+import os
 import random
 import statistics
 import time
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass, field
+from enum import Enum
 from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
 
+from engines import ENGINE_QUERIES
 from sides import Side
 from tables import Query, remove
 
 CHECKED_SEED = 0
 
 
+class Hardship(Enum):
+    NONE = ""
+    ONE_CORE = "one core"
+    AVX2 = "Wimble on AVX2"
+    COLD = "cold page cache"
+
+
+def _evict(path: Path) -> None:
+    """Drops a file, or a table's, from the page cache."""
+    for file in filter(Path.is_file, [path, *path.rglob("*")]):
+        with file.open("rb") as opened:
+            os.fsync(opened.fileno())
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+
+
 @dataclass(frozen=True)
 class Job:
-    kind: str  # "scan", "stream", "take" or "write"
+    kind: str  # "scan", "stream", "take", "write", or a key of ENGINE_QUERIES
     rows: Path  # The table as an Arrow file, beside the files that the sides read.
     query: Query = field(default_factory=Query)
     count: int = 0  # Of the rows that a take draws.
+    hardship: Hardship = Hardship.NONE
 
     def table(self) -> pa.Table:
         return pa.ipc.open_file(pa.memory_map(str(self.rows))).read_all()
@@ -39,12 +59,16 @@ class Runner:
     """The child's half."""
 
     def __init__(self, make_side: Callable[[], Side], job: Job) -> None:
+        if job.hardship is Hardship.ONE_CORE:
+            os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+        if job.hardship is Hardship.AVX2:
+            os.environ["WIMBLE_ISA"] = "avx2"
         self._side = side = make_side()
         self._job = job
         self._random = random.Random(CHECKED_SEED + 1)
         table = job.table()
         self._row_count = table.num_rows
-        path = job.rows.with_suffix(side.suffix)
+        self._path = path = job.rows.with_suffix(side.suffix)
         self._written = path.with_name(
             f"written-{multiprocessing.current_process().pid}{side.suffix}"
         )
@@ -54,17 +78,28 @@ class Runner:
             self._ways = side.stream(path)
         elif job.kind == "take":
             self._ways = side.take(path, job.count)
+        elif job.kind in ENGINE_QUERIES:
+            self._ways = side.source(path, ENGINE_QUERIES[job.kind].engine)
         else:
             in_memory = pa.ipc.open_file(pa.OSFile(str(job.rows))).read_all()
             self._ways = side.write_ways(in_memory, self._written)
 
     def choose(self, way: str) -> None:
-        self._call = self._ways[way]()
+        self._call = call = self._ways[way]()
+        if query := ENGINE_QUERIES.get(self._job.kind):
+            self._call = lambda: query.run(call())
 
     def choose_fastest(self, seconds: float) -> str:
+        medians: list[float] = []
+
         def trial(way: str) -> float:
             self.choose(way)
-            return statistics.median(self.repeat(seconds, 1 if self._job.kind == "write" else 3))
+            # A way that is far behind after its second call cannot win.
+            times = self.repeat(0, 1 if self._job.kind == "write" else 2)
+            if self._job.kind != "write" and min(times) < 1.5 * min(medians, default=math.inf):
+                times = times[1:] + self.repeat(seconds, 2)
+            medians.append(statistics.median(times))
+            return medians[-1]
 
         fastest = min(self._ways, key=trial) if len(self._ways) > 1 else next(iter(self._ways))
         self.choose(fastest)
@@ -75,6 +110,8 @@ class Runner:
         times: list[float] = []
         while len(times) < least or sum(times) < seconds:
             arguments = self._arguments(self._random)
+            if self._job.hardship is Hardship.COLD:
+                _evict(self._path)
             started = time.perf_counter()
             result = self._call(*arguments)
             if self._job.kind == "stream":
