@@ -16,8 +16,10 @@ constexpr uint64_t kMaxStripeWeight = 32 << 20;
 // their source needs room too.
 constexpr uint64_t kLimitPerChunk = 64;
 constexpr uint64_t kLimitPerStripe = 16;
-// With thousands of leaves a stripe grows heavier, or its chunks would be mostly framing.
-constexpr uint64_t kMinStripeWeightPerLeaf = 4 << 10;
+// With hundreds of leaves a stripe grows heavier, or choosing encodings would cost more than they
+// do.
+constexpr uint64_t kMinStripeWeightPerLeaf = 128 << 10;
+constexpr uint64_t kMaxWideStripeWeight = 256 << 20;
 
 // Holding a batch costs far more than a few rows do, so a run of such batches is copied into one.
 constexpr uint64_t kSmallPartRows = 64;
@@ -47,9 +49,9 @@ Chunker::Chunker(std::span<const Leaf> leaves, Memory& memory)
     : leaves_(leaves),
       memory_(memory),
       max_chunk_weight_(std::min(kMaxChunkWeight, memory.limit() / kLimitPerChunk)),
-      max_stripe_weight_(
-          std::min(std::max(kMaxStripeWeight, leaves.size() * kMinStripeWeightPerLeaf),
-                   memory.limit() / kLimitPerStripe)),
+      max_stripe_weight_(std::min(std::clamp(leaves.size() * kMinStripeWeightPerLeaf,
+                                             kMaxStripeWeight, kMaxWideStripeWeight),
+                                  memory.limit() / kLimitPerStripe)),
       pending_weights_(leaves.size()) {}
 
 void Chunker::Add(Array batch) {

@@ -1,10 +1,8 @@
 #include "io/remote/ranged_file.h"
 
 #include <algorithm>
-#include <list>
 
-#include "base/interleave.h"
-#include "io/remote/transfer.h"
+#include "io/remote/flights.h"
 
 namespace wimble::remote {
 namespace {
@@ -42,81 +40,6 @@ Request RangeRequest(ByteRange range, std::span<uint8_t> into = {}) {
 std::string VersionOf(const Reply& reply) {
   return std::string(reply.header(reply.header("etag").empty() ? "last-modified" : "etag"));
 }
-
-// A read in flight on this thread. The tasks that take turns there often miss the same entry of the
-// cache together, so those that want bytes within it wait for it rather than ask again.
-struct Flight {
-  struct Passenger {
-    ReadRequest request;
-    bool waiting = true;
-    bool served = false;
-  };
-
-  const InputFile* file;
-  ReadRequest request;
-  std::vector<std::shared_ptr<Passenger>> passengers;
-};
-
-thread_local std::list<Flight> flights;
-
-// One call's part in the flights: those that it leads, and those that it has joined.
-class Boarding {
- public:
-  Boarding() = default;
-  Boarding(const Boarding&) = delete;
-  Boarding& operator=(const Boarding&) = delete;
-  ~Boarding() {
-    Land(/*arrived=*/false);
-    for (const auto& passenger : joined_) passenger->waiting = false;
-  }
-
-  // Returns whether the caller must send the request itself.
-  bool LeadOrJoin(const InputFile& file, const ReadRequest& request) {
-    for (Flight& flight : flights) {
-      const ReadRequest& led = flight.request;
-      if (flight.file != &file || request.offset < led.offset ||
-          request.offset + request.into.size() > led.offset + led.into.size()) {
-        continue;
-      }
-      flight.passengers.push_back(joined_.emplace_back(std::make_shared<Flight::Passenger>()));
-      joined_.back()->request = request;
-      return false;
-    }
-    led_.emplace_back(flights.end());
-    led_.back() = flights.insert(flights.end(), {&file, request});
-    return true;
-  }
-
-  void Land(bool arrived) {
-    for (const auto flight : std::exchange(led_, {})) {
-      if (flight == flights.end()) continue;
-      for (const auto& passenger : flight->passengers) {
-        if (!std::exchange(passenger->waiting, false) || !arrived) continue;
-        const auto [offset, into] = passenger->request;
-        CopyBytes(into.data(), &flight->request.into[offset - flight->request.offset], into.size());
-        passenger->served = true;
-      }
-      flights.erase(flight);
-    }
-  }
-
-  // Returns the requests whose leaders failed.
-  std::vector<ReadRequest> AwaitJoined() {
-    std::vector<ReadRequest> unserved;
-    for (const auto& passenger : joined_) {
-      while (passenger->waiting) {
-        TakeTurn(Transfer::Pump);
-        CheckWaitStop();
-      }
-      if (!passenger->served) unserved.push_back(passenger->request);
-    }
-    return unserved;
-  }
-
- private:
-  std::vector<std::list<Flight>::iterator> led_;
-  std::vector<std::shared_ptr<Flight::Passenger>> joined_;
-};
 
 class RangedFile final : public InputFile {
  public:
@@ -188,15 +111,9 @@ class RangedFile final : public InputFile {
   }
 
   void ReadMany(std::span<const ReadRequest> requests) const {
-    Boarding boarding;
-    std::vector<ReadRequest> own;
-    for (const ReadRequest& request : requests) {
-      const ReadRequest rest = ServeFromEnds(request);
-      if (!rest.into.empty() && boarding.LeadOrJoin(*this, rest)) own.push_back(rest);
-    }
-    Fetch(own);
-    boarding.Land(/*arrived=*/true);
-    Fetch(boarding.AwaitJoined());
+    std::vector<ReadRequest> rest;
+    for (const ReadRequest& request : requests) rest.push_back(ServeFromEnds(request));
+    flights_.Read(rest, [this](std::span<const ReadRequest> reads) { Fetch(reads); });
   }
 
   void Fetch(std::span<const ReadRequest> reads) const {
@@ -232,6 +149,7 @@ class RangedFile final : public InputFile {
   std::string version_;
   std::string head_;
   std::string tail_;
+  mutable Flights flights_;
 };
 
 }  // namespace
