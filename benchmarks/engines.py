@@ -33,7 +33,7 @@ def _connection() -> Any:
 
 
 def _in_duckdb(sql: str, lineitem: Any) -> pa.Table:
-    return _connection().register("lineitem", lineitem).execute(sql).to_arrow_table()
+    return _connection().register("lineitem", lineitem).sql(sql).to_arrow_table()
 
 
 def _q1_in_polars(lineitem: Any) -> pa.Table:

@@ -11,13 +11,15 @@ from pathlib import Path
 
 import numpy as np
 
+from tables import files_of
+
 READ_SIZE = 512 << 10  # Each read lands in the processor's cache.
 
 
 def seconds_to_move(source: Path, output_bytes: int) -> float:
     """Every core takes an equal share of both."""
     cores = len(os.sched_getaffinity(0))
-    files = [file for file in (source, *source.rglob("*")) if file.is_file()]
+    files = files_of(source)
     shares = [np.ones(output_bytes // cores, np.uint8) for _ in range(cores)]  # On huge pages.
 
     def move(core: int) -> None:

@@ -127,6 +127,7 @@ def measure(side: str, source: str, shape: Any, options: Any, title: str, turns:
         call = lambda: take(handle, sorted(chance.sample(range(shape[1]), work)))  # noqa: E731
     times = []
     for _ in range(turns):
+        result: Any = None  # Its memory may serve the next call, as in the local benchmark.
         started = time.perf_counter()
         result = call()
         times.append(time.perf_counter() - started)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import shutil
 import subprocess
 import sys
@@ -136,6 +137,27 @@ def load(path: Path) -> pa.Table:
     table = pq.read_table(path)
     fields = [f.with_type(pa.string()) if f.type == pa.string_view() else f for f in table.schema]
     return table.cast(pa.schema(fields))
+
+
+def files_of(path: Path) -> list[Path]:
+    """A file, or those of a table."""
+    return [file for file in (path, *path.rglob("*")) if file.is_file()]
+
+
+def warm(path: Path) -> None:
+    """A virtual machine may take back page cache that has gone unused for some seconds."""
+    buffer = bytearray(1 << 20)
+    for file in files_of(path):
+        with file.open("rb", buffering=0) as opened:
+            while opened.readinto(buffer):
+                pass
+
+
+def evict(path: Path) -> None:
+    for file in files_of(path):
+        with file.open("rb") as opened:
+            os.fsync(opened.fileno())
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def remove(path: Path) -> None:

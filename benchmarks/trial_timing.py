@@ -13,6 +13,7 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
+from tables import warm
 from timing import Effort
 from trials import Trial
 from workers import CHECKED_SEED, Worker
@@ -52,6 +53,7 @@ class _TrialRunner:
 
     def repeat(self, seconds: float) -> list[float]:
         times: list[float] = []
+        warm(self._trial.path)
         deadline = time.perf_counter() + seconds
         while not times or time.perf_counter() < deadline:
             self._trial.prepare(self._random)

@@ -19,7 +19,7 @@ import pyarrow as pa
 
 from engines import ENGINE_QUERIES
 from sides import Side
-from tables import Query, remove
+from tables import Query, evict, remove, warm
 
 CHECKED_SEED = 0
 
@@ -29,14 +29,6 @@ class Hardship(Enum):
     ONE_CORE = "one core"
     AVX2 = "Wimble on AVX2"
     COLD = "cold page cache"
-
-
-def _evict(path: Path) -> None:
-    """Drops a file, or a table's, from the page cache."""
-    for file in filter(Path.is_file, [path, *path.rglob("*")]):
-        with file.open("rb") as opened:
-            os.fsync(opened.fileno())
-            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 @dataclass(frozen=True)
@@ -108,10 +100,12 @@ class Runner:
     def repeat(self, seconds: float, least: int) -> list[float]:
         """Times at least `least` calls, and more until `seconds` have passed."""
         times: list[float] = []
+        if self._job.kind != "write":
+            warm(self._path)
         while len(times) < least or sum(times) < seconds:
             arguments = self._arguments(self._random)
             if self._job.hardship is Hardship.COLD:
-                _evict(self._path)
+                evict(self._path)
             started = time.perf_counter()
             result = self._call(*arguments)
             if self._job.kind == "stream":

@@ -26,7 +26,7 @@ from wimble import _arguments, _native
 from wimble._arguments import Columns, Filter
 from wimble._scanner import Scannable
 from wimble._views import without_views
-from wimble.errors import UnsupportedError, _ArgumentTypeError, _RowIndexError
+from wimble.errors import InvalidArgumentError, UnsupportedError, _ArgumentTypeError, _RowIndexError
 
 # Arguments of pyarrow's scans that only tune its own machinery.
 SCAN_HINTS = {
@@ -187,13 +187,15 @@ class ForeignDataset(ds.UnionDataset):  # type: ignore[misc]
         return self
 
     def sort_by(self, sorting: Any, **options: Any) -> ds.Dataset:
-        return _in_memory(self).sort_by(sorting, **options)
+        return _run_by_pyarrow("sort_by", _in_memory(self), sorting, **options)
 
     def join(self, right_dataset: Any, *arguments: Any, **options: Any) -> ds.Dataset:
-        return _in_memory(self).join(_in_memory(right_dataset), *arguments, **options)
+        sides = _in_memory(self), _in_memory(right_dataset)
+        return _run_by_pyarrow("join", *sides, *arguments, **options)
 
     def join_asof(self, right_dataset: Any, *arguments: Any, **options: Any) -> ds.Dataset:
-        return _in_memory(self).join_asof(_in_memory(right_dataset), *arguments, **options)
+        sides = _in_memory(self), _in_memory(right_dataset)
+        return _run_by_pyarrow("join_asof", *sides, *arguments, **options)
 
     def _refuse(self, *arguments: object) -> NoReturn:
         raise UnsupportedError(
@@ -252,6 +254,15 @@ class SplitDataset(_Part, ForeignDataset):
 
     def __reduce__(self) -> tuple[Any, ...]:
         return SplitDataset, (self._owner, self._filters)
+
+
+def _run_by_pyarrow(method: str, rows: ds.Dataset, *arguments: Any, **options: Any) -> ds.Dataset:
+    try:
+        return getattr(rows, method)(*arguments, **options)
+    except (AttributeError, TypeError) as error:
+        raise _ArgumentTypeError(f"{method}: {error}") from error
+    except (KeyError, OverflowError, ValueError, NotImplementedError) as error:
+        raise InvalidArgumentError(f"{method}: {error}") from error
 
 
 def _in_memory(dataset: Any) -> Any:

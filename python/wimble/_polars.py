@@ -13,6 +13,8 @@ from polars.io.plugins import register_io_source
 from wimble._polars_filter import weaker_filter
 from wimble._scanner import Scannable
 
+_SMALL_FRAME_BYTES = 1 << 20
+
 
 def scan(owner: Scannable) -> pl.LazyFrame:
     def frames(
@@ -31,14 +33,31 @@ def scan(owner: Scannable) -> pl.LazyFrame:
             row_range=None if row_limit is None else (0, min(row_limit, len(owner))),
             batch_size=batch_size,
         ).to_batches()
-        for batch in batches:
-            frame = pl.DataFrame(batch)
+        for rows in _gathered(batches):
+            frame = pl.DataFrame(rows)
             if predicate is not None:
                 frame = frame.filter(predicate)
             yield frame if columns is None else frame[:, columns]
 
     empty = pl.DataFrame(pa.Table.from_batches([], owner.schema))
     return register_io_source(frames, schema=empty.schema)
+
+
+def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table | pa.RecordBatch]:
+    """Polars spends about 0.5 ms on a frame, so the small batches of a filter are joined.
+
+    The first go ahead in small groups, in case they are all that is wanted.
+    """
+    most_batches = 1
+    for first in batches:
+        group, size = [first], first.get_total_buffer_size()
+        while len(group) < most_batches and size < _SMALL_FRAME_BYTES and first.num_columns:
+            if (batch := next(batches, None)) is None:
+                break
+            group.append(batch)
+            size += batch.get_total_buffer_size()
+        yield first if len(group) == 1 else pa.Table.from_batches(group)
+        most_batches = min(4 * most_batches, 64)
 
 
 def _pushed(predicate: pl.Expr, schema: pa.Schema) -> pc.Expression | None:

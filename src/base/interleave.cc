@@ -262,6 +262,10 @@ void TakeTurn(Pump pump) {
   pump(/*may_sleep=*/!DealTurns(weave));
 }
 
+void YieldTurn() {
+  if (current_scope != nullptr) TakeTurn([](bool /*may_sleep*/) noexcept {});
+}
+
 void CheckWaitStop() { CheckScope(current_scope); }
 
 }  // namespace wimble

@@ -1,8 +1,9 @@
 // Keeps many requests in flight without more threads.
 //
-// The engine's code reads synchronously. When a task waits for the network, its thread starts the
-// next task of the same backlog on a stack of its own, a strand, and takes turns among them. A task
-// never leaves its thread, and where nothing waits, as on a local disk, no strand is ever made.
+// The engine's code reads synchronously. When a task waits for the network or a disk, its thread
+// starts the next task of the same backlog on a stack of its own, a strand, and takes turns among
+// them. A task never leaves its thread, and where nothing waits, as in the page cache, no strand is
+// ever made.
 //
 // So a task must hold no lock and no thread-local state while it calls a Store.
 #pragma once
@@ -54,6 +55,8 @@ using Pump = void (*)(bool may_sleep) noexcept;
 
 // One step of a wait: gives the thread's other tasks a turn, and pumps. Call it in a loop.
 void TakeTurn(Pump pump);
+// Gives the thread's other tasks one turn, and waits for nothing.
+void YieldTurn();
 // Throws if the caller's wait should end.
 void CheckWaitStop();
 

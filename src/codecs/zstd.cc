@@ -17,13 +17,19 @@ ZSTD_compressionParameters ParametersFor(int level, size_t input_size) {
   return ZSTD_getCParams(level, std::max<size_t>(input_size, 1), 0);
 }
 
-size_t DecompressInto(Bytes frame, std::span<uint8_t> out, Bytes dictionary, Memory& memory) {
-  const Buffer workspace = memory.Allocate(ZSTD_estimateDCtxSize());
-  ZSTD_DCtx* context = ZSTD_initStaticDCtx(workspace.Mutable(), workspace.size());
-  assert(context != nullptr);
+// Each thread keeps one, of about 100 KB. Making one asks the processor for its features, which on
+// a virtual machine takes longer than most frames do.
+ZSTD_DCtx* ThreadsDecompressor() {
+  thread_local std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(nullptr, ZSTD_freeDCtx);
+  if (!context) context.reset(ZSTD_createDCtx());
+  if (!context) throw LimitError("out of memory: zstd cannot start");
+  return context.get();
+}
 
-  const size_t size = ZSTD_decompress_usingDict(context, out.data(), out.size(), frame.data(),
-                                                frame.size(), dictionary.data(), dictionary.size());
+size_t DecompressInto(Bytes frame, std::span<uint8_t> out, Bytes dictionary) {
+  const size_t size =
+      ZSTD_decompress_usingDict(ThreadsDecompressor(), out.data(), out.size(), frame.data(),
+                                frame.size(), dictionary.data(), dictionary.size());
   if (ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall) {
     throw CorruptError("a zstd frame holds more than {} bytes", out.size());
   }
@@ -63,8 +69,8 @@ void CheckZstdSize(Bytes frame, uint64_t claimed_size) {
   }
 }
 
-void ZstdDecompress(Bytes frame, std::span<uint8_t> out, Bytes dictionary, Memory& memory) {
-  const size_t size = DecompressInto(frame, out, dictionary, memory);
+void ZstdDecompress(Bytes frame, std::span<uint8_t> out, Bytes dictionary) {
+  const size_t size = DecompressInto(frame, out, dictionary);
   if (size != out.size()) {
     throw CorruptError("a zstd frame holds {} bytes, not {}", size, out.size());
   }
@@ -74,7 +80,7 @@ Buffer ZstdDecompressAll(Bytes frame, Memory& memory) {
   const uint64_t bound = ZSTD_decompressBound(frame.data(), frame.size());
   CheckZstdSize(frame, bound);
   const Buffer out = memory.Allocate(bound);
-  return out.Slice(0, DecompressInto(frame, {out.Mutable(), bound}, {}, memory));
+  return out.Slice(0, DecompressInto(frame, {out.Mutable(), bound}, {}));
 }
 
 }  // namespace wimble

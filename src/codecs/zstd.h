@@ -18,7 +18,7 @@ Buffer ZstdCompress(Bytes input, int level, Memory& memory);
 void CheckZstdSize(Bytes frame, uint64_t claimed_size);
 
 // Fills `out` exactly, or throws CorruptError. `dictionary` may be empty.
-void ZstdDecompress(Bytes frame, std::span<uint8_t> out, Bytes dictionary, Memory& memory);
+void ZstdDecompress(Bytes frame, std::span<uint8_t> out, Bytes dictionary);
 
 // For a frame whose size nothing else records.
 Buffer ZstdDecompressAll(Bytes frame, Memory& memory);

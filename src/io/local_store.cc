@@ -3,14 +3,17 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <filesystem>
 #include <system_error>
 
 #include "base/function_ref.h"
+#include "base/interleave.h"
 #include "base/random.h"
 #include "io/store.h"
 
@@ -117,6 +120,9 @@ class LocalInput final : public InputFile {
   uint64_t size() const override { return size_; }
 
   void Read(uint64_t offset, std::span<uint8_t> into) const override {
+    const size_t cached = ReadCached(offset, into);
+    offset += cached;
+    into = into.subspan(cached);
     while (!into.empty()) {
       const ssize_t count = RetryIfInterrupted([&] {
         return pread(file_.number(), into.data(), into.size(), static_cast<off_t>(offset));
@@ -129,9 +135,25 @@ class LocalInput final : public InputFile {
   }
 
  private:
+  // Takes what the page cache has. The system then starts to fetch the rest, and this thread's
+  // other tasks ask for theirs meanwhile, so that a disk has many requests at once.
+  size_t ReadCached(uint64_t offset, std::span<uint8_t> into) const {
+    if (!can_ask_cache_.load(std::memory_order_relaxed)) return 0;
+    const iovec whole{into.data(), into.size()};
+    const ssize_t count =
+        preadv2(file_.number(), &whole, 1, static_cast<off_t>(offset), RWF_NOWAIT);
+    if (count < 0 && errno != EAGAIN) {
+      can_ask_cache_.store(false, std::memory_order_relaxed);
+    } else if (count != std::ssize(into)) {
+      YieldTurn();
+    }
+    return std::max<ssize_t>(count, 0);
+  }
+
   std::string path_;
   Descriptor file_;
   uint64_t size_ = 0;
+  mutable std::atomic<bool> can_ask_cache_{true};  // Not every file system allows it.
 };
 
 // Writes to a file without a name where the system has those, so that even a killed process leaves

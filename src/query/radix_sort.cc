@@ -41,6 +41,7 @@ class RadixSorter {
   static constexpr size_t kDeepestWord = 16;
   static constexpr size_t kInsertionRows = 24;
   static constexpr size_t kParallelRows = size_t{1} << 17;
+  static constexpr size_t kSliceRows = kParallelRows / 2;
   static constexpr int kDigitBits = 11;
 
   Entries SpareFor(Entries entries) {
@@ -133,30 +134,64 @@ class RadixSorter {
     }
   }
 
+  struct WordRange {
+    uint64_t low;
+    uint64_t high;
+    bool is_sorted = true;
+  };
+  using Buckets = std::array<uint32_t, size_t{1} << kDigitBits>;
+
+  static WordRange RangeOf(Entries entries) {
+    WordRange range{entries[0].word, entries[0].word};
+    for (const Entry entry : entries) {
+      const uint64_t word = entry.word;
+      range.is_sorted &= word >= range.high;
+      range.low = std::min(range.low, word);
+      range.high = std::max(range.high, word);
+    }
+    return range;
+  }
+
+  // Copies the entries to their spare, bucket by bucket. Each of `places` serves one slice of them,
+  // on a thread of its own, and the last is left with the end of each bucket.
+  void Spread(Entries entries, uint64_t low, int shift, size_t buckets, std::span<Buckets> places) {
+    const auto for_each_slice = [&](const auto& visit) {
+      if (places.size() == 1) return visit(entries, places[0]);
+      ParallelFor(context_, stop_, context_.threads(), places.size(), [&](size_t i) {
+        const size_t begin = entries.size() * i / places.size();
+        visit(entries.subspan(begin, entries.size() * (i + 1) / places.size() - begin), places[i]);
+      });
+    };
+    for_each_slice([=](Entries slice, Buckets& counts) {
+      std::fill_n(counts.begin(), buckets, 0);
+      for (const Entry entry : slice) ++counts[(entry.word - low) >> shift];
+    });
+    for (uint32_t bucket = 0, start = 0; bucket < buckets; ++bucket) {
+      for (Buckets& own : places) start += std::exchange(own[bucket], start);
+    }
+    for_each_slice([=, spare = SpareFor(entries)](Entries slice, Buckets& next) {
+      for (const Entry entry : slice) spare[next[(entry.word - low) >> shift]++] = entry;
+    });
+  }
+
   // Stable. Spreads the entries by the highest bits in which their words differ, and so on down.
   void SortByWords(Entries entries, bool may_share) {
     if (entries.size() <= kInsertionRows) return InsertionSort(entries);
-    uint64_t low = entries[0].word;
-    uint64_t high = low;
-    bool is_sorted = true;
-    for (const Entry entry : entries) {
-      const uint64_t word = entry.word;
-      is_sorted &= word >= high;
-      low = std::min(low, word);
-      high = std::max(high, word);
-    }
+    const auto [low, high, is_sorted] = RangeOf(entries);
     if (is_sorted) return;
+
+    const bool shares = may_share && entries.size() >= kParallelRows;
     const int bits = std::min<int>(kDigitBits, std::bit_width(entries.size()));
     const int shift = std::max(0, static_cast<int>(std::bit_width(high - low)) - bits);
     const size_t buckets = ((high - low) >> shift) + 1;
-    std::array<uint32_t, size_t{1} << kDigitBits> ends;
-    std::fill_n(ends.begin(), buckets, 0);
-    for (const Entry entry : entries) ++ends[(entry.word - low) >> shift];
-    for (uint32_t bucket = 0, start = 0; bucket < buckets; ++bucket) {
-      start += std::exchange(ends[bucket], start);
+    Buckets ends;
+    if (shares) {
+      std::vector<Buckets> places(std::min(2 * context_.threads(), entries.size() / kSliceRows));
+      Spread(entries, low, shift, buckets, places);
+      ends = places.back();
+    } else {
+      Spread(entries, low, shift, buckets, {&ends, 1});
     }
-    const Entries spare = SpareFor(entries);
-    for (const Entry entry : entries) spare[ends[(entry.word - low) >> shift]++] = entry;
 
     // Small buckets are left to one pass of insertion, which never moves a row out of its bucket.
     const auto finish = [&](size_t first, size_t last) {
@@ -170,7 +205,7 @@ class RadixSorter {
       }
       InsertionSort(own);
     };
-    if (!may_share || entries.size() < kParallelRows) return finish(0, buckets);
+    if (!shares) return finish(0, buckets);
     constexpr size_t kTaskBuckets = 16;
     ParallelFor(context_, stop_, context_.threads(), CeilDiv(buckets, kTaskBuckets),
                 [&](size_t task) {

@@ -17,11 +17,22 @@ constexpr float kOtherGuess = 5;
 constexpr float kPickNanos = 2;
 constexpr float kVectorNanos = 1;
 
+void AddDoubtfulInputs(const Term& term, std::span<const Verdict> verdicts, RowRange rows,
+                       std::vector<size_t>& inputs) {
+  const Verdict& verdict = verdicts[term.number];
+  if (verdict.all.Contains(rows) || verdict.some.FirstWithin(rows).empty()) return;
+  for (const size_t input : term.inputs) {
+    if (std::ranges::count(inputs, input) == 0) inputs.push_back(input);
+  }
+  for (const Term& child : term.terms) AddDoubtfulInputs(child, verdicts, rows, inputs);
+}
+
 }  // namespace
 
-Filter::Filter(Condition condition, InputList& inputs, bool use_shortcuts)
+Filter::Filter(Condition condition, InputList& inputs, bool use_shortcuts, AccessTraits traits)
     : condition_(std::move(condition)),
       use_shortcuts_(use_shortcuts),
+      is_remote_(traits.remote),
       root_(Bind(condition_, inputs)),
       experience_(term_count_) {
   GuessCosts(root_);
@@ -72,6 +83,16 @@ std::vector<const Term*> Filter::Order(const Term& term) const {
   order.reserve(ranked.size());
   for (const auto& [rank, child] : ranked) order.push_back(child);
   return order;
+}
+
+void Filter::Apply(const Split& split, Selection& selection) const {
+  // From afar, a round of requests for each term would cost more than the bytes that it might save.
+  if (is_remote_ && selection.count() != 0) {
+    std::vector<size_t> inputs;
+    AddDoubtfulInputs(root_, split.verdicts, selection.range(), inputs);
+    split.inputs.Fetch(inputs, selection.rows(), split.reads);
+  }
+  Apply(root_, split, selection);
 }
 
 void Filter::Apply(const Term& term, const Split& split, Selection& selection) const {

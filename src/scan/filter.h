@@ -40,7 +40,7 @@ struct TermCounts {
 // them by that; the rows that pass never depend on the order.
 class Filter {
  public:
-  Filter(Condition condition, InputList& inputs, bool use_shortcuts);
+  Filter(Condition condition, InputList& inputs, bool use_shortcuts, AccessTraits traits);
   Filter(const Filter&) = delete;
   Filter& operator=(const Filter&) = delete;
 
@@ -59,7 +59,7 @@ class Filter {
     std::span<TermCounts> counts;  // Empty unless they are wanted.
   };
   // Keeps the selected rows that pass.
-  void Apply(const Split& split, Selection& selection) const { Apply(root_, split, selection); }
+  void Apply(const Split& split, Selection& selection) const;
 
   // The terms of an AND or an OR, in the order in which they would run now.
   std::vector<const Term*> Order(const Term& term) const;
@@ -85,6 +85,7 @@ class Filter {
 
   Condition condition_;
   bool use_shortcuts_;
+  bool is_remote_;
   size_t term_count_ = 0;
   Term root_;
   mutable std::vector<Experience> experience_;

@@ -38,7 +38,8 @@ ScanPlan::ScanPlan(std::shared_ptr<Context> context, std::unique_ptr<FragmentSet
   if (options_.filter) {
     Condition condition = Lower(*options_.filter, schema, memory);
     fragments_->NoteFilter(condition);
-    filter_ = std::make_unique<Filter>(std::move(condition), inputs, options_.use_shortcuts);
+    filter_ =
+        std::make_unique<Filter>(std::move(condition), inputs, options_.use_shortcuts, traits());
   }
   inputs_ = inputs.Finish();
   fragments_->Project(inputs_);

@@ -4,12 +4,12 @@
 
 #include "array/flat_builders.h"
 #include "array/text_builder.h"
+#include "expr/values/calendar.h"
 #include "kernels/encoding.h"
 
 namespace wimble {
 namespace {
 
-constexpr int64_t kSecondsPerDay = 86'400;
 // Within the years -9999 to 9999, in any time zone.
 constexpr int64_t kFirstSecond = -377'705'023'201;
 constexpr int64_t kLastSecond = 253'402'207'200;

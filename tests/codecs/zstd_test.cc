@@ -32,7 +32,7 @@ class ZstdTest : public testing::Test {
   std::string Decompress(std::string_view frame, size_t size, std::string_view dictionary = {}) {
     std::string text(size, 0);
     ZstdDecompress(AsBytes(frame), {reinterpret_cast<uint8_t*>(text.data()), size},
-                   AsBytes(dictionary), *memory_);
+                   AsBytes(dictionary));
     return text;
   }
 

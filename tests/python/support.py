@@ -65,7 +65,9 @@ def child_environment() -> dict[str, str]:
     return {**os.environ, "PYTHONPATH": str(Path(wimble.__file__).parents[1])}
 
 
-def run_python(code: str, *arguments: object, timeout: int = 120) -> subprocess.CompletedProcess[str]:
+def run_python(
+    code: str, *arguments: object, timeout: int = 120
+) -> subprocess.CompletedProcess[str]:
     return subprocess.run(
         [sys.executable, "-c", textwrap.dedent(code), *map(str, arguments)],
         env=child_environment(),

@@ -1,7 +1,12 @@
 """Living in a Python process: imports, forks, signals, other threads and exit."""
 
+import os
+
+import numpy as np
+import pyarrow as pa
 import pytest
 
+import wimble
 from support import run_python
 
 # A count that takes far longer than any test waits, without a large file.
@@ -138,3 +143,25 @@ time.sleep(0.2)
 print("leaving")
 """
     assert_prints("leaving", code, trips_path)
+
+
+@pytest.mark.parametrize("threads", [1, 3])
+@pytest.mark.parametrize("suffix", ["vortex", "lance"])
+def test_tasks_that_wait_for_the_disk_take_turns(tmp_path, configure, suffix, threads):
+    draw = np.random.default_rng(0).integers
+    rows = pa.table({f"c{bits}": draw(0, 2**bits, 600_000) for bits in range(8, 64, 8)})
+    wimble.write_file(rows, path := tmp_path / f"t.{suffix}", durable=True)
+    configure(threads=threads)
+
+    def cold():
+        with path.open("rb") as opened:
+            os.posix_fadvise(opened.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
+        return wimble.open_file(path)
+
+    positions = draw(0, len(rows), 300)
+    assert cold().take(positions) == rows.take(positions)
+    assert cold().to_table() == rows
+    assert cold().to_table(filter="c8 = 7", limit=999) == rows.filter(
+        pa.array(rows["c8"].to_numpy() == 7)
+    ).slice(0, 999)
+    assert next(cold().to_batches(batch_size=5)).to_pylist() == rows[:5].to_pylist()

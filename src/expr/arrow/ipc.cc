@@ -238,7 +238,7 @@ class Reader {
     }
     CheckZstdSize(frame, size);
     Buffer full = memory.Allocate(size);
-    ZstdDecompress(frame, {full.Mutable(), size}, {}, memory);
+    ZstdDecompress(frame, {full.Mutable(), size}, {});
     return full;
   }
 

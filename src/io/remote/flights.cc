@@ -12,6 +12,9 @@ namespace {
 
 // Sharing less than this is not worth cutting a request in two.
 constexpr uint64_t kLeastShared = uint64_t{64} << 10;
+// A request grows to this size at most, and over gaps up to that one.
+constexpr uint64_t kLargestFlight = uint64_t{4} << 20;
+constexpr uint64_t kLargestFlightGap = uint64_t{16} << 10;
 // A flight advances only while its own thread waits, and that thread may be held up elsewhere.
 constexpr auto kPassengersPatience = std::chrono::seconds(3);
 
@@ -34,24 +37,28 @@ class Flights::Boarding {
     Alight();
   }
 
-  // Returns the parts that the caller must fetch itself.
-  std::vector<ReadRequest> Board(std::span<const ReadRequest> requests) {
-    std::vector<ReadRequest> own;
-    std::vector<ReadRequest> rest(requests.rbegin(), requests.rend());
+  void Enqueue(std::span<const ReadRequest> requests) {
     const std::lock_guard guard(all_.mutex_);
-    while (!rest.empty()) {
-      const ReadRequest request = rest.back();
-      rest.pop_back();
-      if (request.into.empty()) continue;
-      if (const Passenger* joined = Join(request)) {
-        rest.push_back(PartOf(request, EndOf(joined->request), EndOf(request)));
-        rest.push_back(PartOf(request, request.offset, joined->request.offset));
-      } else {
-        own.push_back(request);
-        led_.reserve(own.capacity());
-        led_.push_back(all_.flights_.insert(all_.flights_.end(), {request, ForkGeneration()}));
-      }
+    if (std::exchange(all_.fork_generation_, ForkGeneration()) != ForkGeneration()) {
+      all_.queue_.clear();  // Their threads stayed in the parent.
+      all_.flights_.clear();
     }
+    for (const ReadRequest& request : requests) {
+      Passenger& passenger = passengers_.emplace_back(Passenger{request});
+      passenger.queued = all_.queue_.emplace(request.offset, &passenger);
+    }
+  }
+
+  // Finds a flight for all that nobody has taken along. Returns those that the caller must fetch.
+  std::vector<ReadRequest> Depart() {
+    const std::lock_guard guard(all_.mutex_);
+    for (size_t i = 0, count = passengers_.size(); i < count; ++i) {
+      if (!passengers_[i].queued) continue;
+      Dequeue(passengers_[i]);
+      Seat(std::exchange(passengers_[i].request, {}));
+    }
+    std::vector<ReadRequest> own;
+    for (const auto flight : led_) own.push_back(flight->request);
     return own;
   }
 
@@ -61,7 +68,8 @@ class Flights::Boarding {
       for (Passenger* passenger : flight->passengers) {
         const ReadRequest& wanted = passenger->request;
         const ReadRequest brought = PartOf(flight->request, wanted.offset, EndOf(wanted));
-        if (arrived) CopyBytes(wanted.into.data(), brought.into.data(), wanted.into.size());
+        if (arrived && wanted.into.data() != brought.into.data())
+          CopyBytes(wanted.into.data(), brought.into.data(), wanted.into.size());
         passenger->served = arrived;
         passenger->flight = nullptr;
       }
@@ -70,7 +78,7 @@ class Flights::Boarding {
   }
 
   // Returns the parts that did not come.
-  std::vector<ReadRequest> AwaitJoined() {
+  std::vector<ReadRequest> AwaitOthers() {
     const auto deadline = std::chrono::steady_clock::now() + kPassengersPatience;
     while (IsWaiting() && std::chrono::steady_clock::now() < deadline) {
       TakeTurn(Transfer::Pump);
@@ -78,33 +86,76 @@ class Flights::Boarding {
     }
     Alight();
     std::vector<ReadRequest> unserved;
-    for (const Passenger& passenger : joined_) {
-      if (!passenger.served) unserved.push_back(passenger.request);
+    for (const Passenger& passenger : passengers_) {
+      if (!passenger.served && !passenger.request.into.empty())
+        unserved.push_back(passenger.request);
     }
     return unserved;
   }
 
  private:
-  const Passenger* Join(const ReadRequest& request) {
+  void Dequeue(Passenger& passenger) { all_.queue_.erase(*std::exchange(passenger.queued, {})); }
+
+  static void Embark(Passenger& passenger, Flight& flight) {
+    flight.passengers.push_back(&passenger);
+    passenger.flight = &flight;
+  }
+
+  Flight* FindFlight(const ReadRequest& request) const {
     const uint64_t least = std::min<uint64_t>(request.into.size(), kLeastShared);
-    for (Flight& flight : all_.flights_) {
-      const uint64_t begin = std::max(request.offset, flight.request.offset);
-      const uint64_t end = std::min(EndOf(request), EndOf(flight.request));
-      if (begin + least > end || flight.fork_generation != ForkGeneration()) continue;
-      Passenger& passenger = joined_.emplace_back(Passenger{PartOf(request, begin, end), &flight});
-      return flight.passengers.emplace_back(&passenger);
+    const auto found = std::ranges::find_if(all_.flights_, [&](const Flight& flight) {
+      return std::max(request.offset, flight.request.offset) + least <=
+             std::min(EndOf(request), EndOf(flight.request));
+    });
+    return found == all_.flights_.end() ? nullptr : &*found;
+  }
+
+  void Seat(const ReadRequest& request) {
+    if (request.into.empty()) return;
+    Flight* flight = FindFlight(request);
+    if (flight == nullptr) return Lead(request);
+    const uint64_t begin = std::max(request.offset, flight->request.offset);
+    const uint64_t end = std::min(EndOf(request), EndOf(flight->request));
+    Embark(passengers_.emplace_back(Passenger{PartOf(request, begin, end)}), *flight);
+    Seat(PartOf(request, request.offset, begin));
+    Seat(PartOf(request, end, EndOf(request)));
+  }
+
+  void Lead(const ReadRequest& request) {
+    uint64_t end = EndOf(request);
+    std::vector<Passenger*> others;
+    for (auto next = all_.queue_.lower_bound(request.offset);
+         next != all_.queue_.end() && next->first <= end + kLargestFlightGap; ++next) {
+      const ReadRequest& wanted = next->second->request;
+      if (EndOf(wanted) > std::max(end, request.offset + kLargestFlight) ||
+          FindFlight(wanted) != nullptr)
+        continue;
+      end = std::max(end, EndOf(wanted));
+      others.push_back(next->second);
     }
-    return nullptr;
+    Flight made{request};
+    if (const uint64_t size = end - request.offset; size != request.into.size()) {
+      made.hold = std::make_unique_for_overwrite<uint8_t[]>(size);
+      made.request.into = {made.hold.get(), size};
+    }
+    led_.reserve(led_.size() + 1);
+    Flight& flight = *led_.emplace_back(all_.flights_.insert(all_.flights_.end(), std::move(made)));
+    Embark(passengers_.emplace_back(Passenger{request}), flight);
+    for (Passenger* other : others) {
+      Embark(*other, flight);
+      Dequeue(*other);
+    }
   }
 
   bool IsWaiting() const {
     const std::lock_guard guard(all_.mutex_);
-    return std::ranges::any_of(joined_, &Passenger::flight);
+    return std::ranges::any_of(passengers_, &Passenger::flight);
   }
 
   void Alight() {
     const std::lock_guard guard(all_.mutex_);
-    for (Passenger& passenger : joined_) {
+    for (Passenger& passenger : passengers_) {
+      if (passenger.queued) Dequeue(passenger);
       if (Flight* flight = std::exchange(passenger.flight, nullptr)) {
         std::erase(flight->passengers, &passenger);
       }
@@ -113,14 +164,16 @@ class Flights::Boarding {
 
   Flights& all_;
   std::vector<std::list<Flight>::iterator> led_;
-  std::deque<Passenger> joined_;
+  std::deque<Passenger> passengers_;
 };
 
 void Flights::Read(std::span<const ReadRequest> requests, Fetch fetch) {
   Boarding boarding(*this);
-  fetch(boarding.Board(requests));
+  boarding.Enqueue(requests);
+  YieldTurn();  // The thread's other tasks say what they want.
+  fetch(boarding.Depart());
   boarding.Land(/*arrived=*/true);
-  fetch(boarding.AwaitJoined());
+  fetch(boarding.AwaitOthers());
 }
 
 }  // namespace wimble::remote

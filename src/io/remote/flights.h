@@ -1,9 +1,12 @@
-// The reads of one remote file that are in flight. Neighbouring splits want the same segments, and
-// tasks miss the same entry of the cache together, so each waits for the bytes that are on their
-// way and asks only for the rest.
+// The reads of one remote file that are wanted or in flight. Neighbouring splits want the same
+// bytes or adjoining ones, so a request takes along those that wait beside it, and nobody asks for
+// what is already on its way.
 #pragma once
 
 #include <list>
+#include <map>
+#include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -24,20 +27,25 @@ class Flights {
  private:
   class Boarding;
   struct Flight;
+  struct Passenger;
+  using Queue = std::multimap<uint64_t, Passenger*>;  // By offset.
 
   struct Passenger {
     ReadRequest request;
-    Flight* flight;  // Null once that has ended.
+    std::optional<Queue::iterator> queued;
+    Flight* flight = nullptr;  // While it is aboard.
     bool served = false;
   };
 
   struct Flight {
     ReadRequest request;
-    uint64_t fork_generation;
+    std::unique_ptr<uint8_t[]> hold;  // Null if it fills its leader's own buffer.
     std::vector<Passenger*> passengers;
   };
 
   ForkSafeMutex mutex_;
+  uint64_t fork_generation_ = ForkGeneration();
+  Queue queue_;
   std::list<Flight> flights_;
 };
 

@@ -113,7 +113,9 @@ class RangedFile final : public InputFile {
   void ReadMany(std::span<const ReadRequest> requests) const {
     std::vector<ReadRequest> rest;
     for (const ReadRequest& request : requests) rest.push_back(ServeFromEnds(request));
-    flights_.Read(rest, [this](std::span<const ReadRequest> reads) { Fetch(reads); });
+    std::erase_if(rest, [](const ReadRequest& request) { return request.into.empty(); });
+    if (!rest.empty())
+      flights_.Read(rest, [this](std::span<const ReadRequest> reads) { Fetch(reads); });
   }
 
   void Fetch(std::span<const ReadRequest> reads) const {

@@ -235,7 +235,7 @@ Buffer Decompress(Compression compression, Bytes stored, Memory& memory) {
   const Bytes frame = in.Take(in.remaining());
   CheckZstdSize(frame, first);
   Buffer plain = memory.Allocate(first);
-  ZstdDecompress(frame, {plain.Mutable(), first}, {}, memory);
+  ZstdDecompress(frame, {plain.Mutable(), first}, {});
   return plain;
 }
 

@@ -3,6 +3,7 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <atomic>
 #include <list>
 
 #include "base/fork.h"
@@ -49,7 +50,15 @@ class ReopeningInput final : public InputFile {
     return *holders;
   }
 
+  // A thread reads one file many times in a row, and takes the holders' lock only for the first.
   std::shared_ptr<InputFile> Get() const {
+    thread_local std::pair<uint64_t, std::weak_ptr<InputFile>> last;
+    std::shared_ptr<InputFile> file = last.first == serial_ ? last.second.lock() : nullptr;
+    if (!file) last = {serial_, file = HeldOrReopened()};
+    return file;
+  }
+
+  std::shared_ptr<InputFile> HeldOrReopened() const {
     Holders& holders = TheHolders();
     if (const std::lock_guard guard(holders.mutex); held_) {
       holders.files.splice(holders.files.begin(), holders.files, place_);
@@ -75,6 +84,9 @@ class ReopeningInput final : public InputFile {
     held_ = std::move(opened);
   }
 
+  static inline std::atomic<uint64_t> count_{0};
+
+  const uint64_t serial_ = ++count_;
   Location location_;
   std::string name_;
   uint64_t size_;

@@ -2,13 +2,12 @@
 
 #include <algorithm>
 
+#include "expr/values/calendar.h"
 #include "vortex/compress/scheme.h"
 #include "vortex/decimal_digits.h"
 
 namespace wimble::vortex {
 namespace {
-
-constexpr int64_t kSecondsPerDay = 86'400;
 
 Encoded EncodeWideDecimals(const Values& values, const Cascade& cascade) {
   const size_t word_count = values.width() / sizeof(uint64_t);

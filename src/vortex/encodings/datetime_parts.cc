@@ -4,14 +4,13 @@
 //   metadata   1, 2, 3 the ptypes of the parts
 //   children   days (which carry the nulls), seconds, subseconds
 
+#include "expr/values/calendar.h"
 #include "kernels/values.h"
 #include "vortex/encodings/wire.h"
 #include "vortex/registry.h"
 
 namespace wimble::vortex {
 namespace {
-
-constexpr uint64_t kSecondsPerDay = 86'400;
 
 class DateTimePartsNode final : public NumberNode {
  public:

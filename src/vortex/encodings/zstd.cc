@@ -31,7 +31,7 @@ class ZstdFrame final : public PageNode {
     const Buffer dictionary = dictionary_ ? dictionary_->GetAll(reads) : Buffer();
     CheckZstdSize(frame.bytes(), plain_size_);
     const auto decompress = [&](uint8_t* to) {
-      ZstdDecompress(frame.bytes(), {to, plain_size_}, dictionary.bytes(), reads.memory());
+      ZstdDecompress(frame.bytes(), {to, plain_size_}, dictionary.bytes());
     };
     if (!dtype().type->is_text()) return decompress(out.As<FixedBuilder>().Extend(length()));
 

@@ -21,7 +21,7 @@ NodePtr Parse<"vortex.zstd_buffers">(ArrayParser& in) {
     const Buffer frame = in.NextBuffer().GetAll(in.reads());
     CheckZstdSize(frame.bytes(), size);
     const Buffer& plain = buffers.emplace_back(memory.Allocate(size));
-    ZstdDecompress(frame.bytes(), {plain.Mutable(), size}, {}, memory);
+    ZstdDecompress(frame.bytes(), {plain.Mutable(), size}, {});
   }
   return in.ParseAs(inner, metadata.Blob(2), buffers);
 }

@@ -11,7 +11,9 @@ import ssl
 import subprocess
 from urllib.parse import parse_qsl
 
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pytest
 
 import trips
@@ -50,6 +52,25 @@ class TestWeb:
         mock.rule = serving(out.getvalue())
         batch = wimble.open_file(mock.endpoint + "/t.vortex").to_device()
         assert_same_rows(batch.to_table(), trips.table())
+
+    @pytest.mark.parametrize("threads", [1, 3])
+    @pytest.mark.parametrize("suffix", ["vortex", "lance"])
+    def test_splits_share_their_requests(self, mock, configure, tmp_path, suffix, threads):
+        draw = np.random.default_rng(0).integers
+        rows = pa.table({f"c{bits}": draw(0, 2**bits, 1_500_000) for bits in (3, 9, 17)})
+        wimble.write_file(rows, path := tmp_path / f"t.{suffix}")
+        configure(threads=threads)
+        serve, failures = serving(path.read_bytes()), iter([3, 4])
+        mock.rule = serve
+        file = wimble.open_file(f"{mock.endpoint}/t.{suffix}")
+        mock.forget()
+        assert file.to_table() == rows
+        if (suffix, threads) == ("vortex", 1):  # Otherwise it depends on the order of the replies.
+            assert len(mock.calls) < len(file.splits()) / 2
+        # A request that fails is retried for all who waited on it.
+        mock.rule = lambda call: Answer(503) if next(failures, None) else serve(call)
+        kept = rows.filter((pc.field("c3") > 1) & (pc.field("c9") < 99))
+        assert file.to_table(filter="c3 > 1 AND c9 < 99") == kept
 
     def test_a_password_and_a_query_are_sent_but_never_shown(self, mock, trips_path):
         mock.rule = serving(trips_path.read_bytes())

@@ -51,13 +51,9 @@ def test_cleanup_follows_no_link(tmp_path):
     assert other.verify().ok
 
 
-# These hand a copy of the rows to pyarrow's methods of the same names, whose errors are its own.
-RUN_BY_PYARROW = {"join", "join_asof", "sort_by"}
-
-
 def _calls(owner):
     for name, _ in inspect.getmembers(type(owner), inspect.isfunction):
-        if not name.startswith("_") and name not in RUN_BY_PYARROW:
+        if not name.startswith("_"):
             call = getattr(owner, name)
             yield call, [p for p in inspect.signature(call).parameters.values() if p.name[0] != "_"]
 
