@@ -77,6 +77,7 @@ class Runner:
             self._ways = side.write_ways(in_memory, self._written)
 
     def choose(self, way: str) -> None:
+        self._way = way
         self._call = call = self._ways[way]()
         if query := ENGINE_QUERIES.get(self._job.kind):
             self._call = lambda: query.run(call())
@@ -105,7 +106,9 @@ class Runner:
         while len(times) < least or sum(times) < seconds:
             arguments = self._arguments(self._random)
             if self._job.hardship is Hardship.COLD:
+                del self._call  # The pages that a handle has mapped would stay.
                 evict(self._path)
+                self.choose(self._way)
             started = time.perf_counter()
             result = self._call(*arguments)
             if self._job.kind == "stream":

@@ -5,7 +5,8 @@
 //   build/release/benchmarks/cuda_benchmark [--chunks COUNT] [FILE.vortex]
 //
 // A kernel's launch has a job for each chunk, and each job has inputs of its own, so that by
-// default they are far more than the device's cache holds. A rate counts the bytes written.
+// default they are far more than the device's cache holds, apart from the kernels on bitmaps. A
+// rate counts the bytes written.
 
 #include <algorithm>
 #include <chrono>

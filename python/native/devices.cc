@@ -14,7 +14,14 @@ namespace wimble::python {
 namespace {
 
 // What Python knows as a DeviceArray: a batch, or one of its columns.
+// Freeing a GPU's memory waits for its work, so it is done without the GIL.
 struct DeviceHandle {
+  DeviceHandle(Field own, cuda::DeviceArray rows) : field(std::move(own)), array(std::move(rows)) {}
+  DeviceHandle(DeviceHandle&&) = default;
+  ~DeviceHandle() {
+    WithoutGil([&] { array = {}; });
+  }
+
   Field field;
   cuda::DeviceArray array;
 };
@@ -49,6 +56,7 @@ nb::capsule ArrowCapsule(const char* name, const Fill& fill) {
   auto* exported = new Struct{};
   nb::capsule capsule(exported, name, [](void* contents) noexcept {
     const std::unique_ptr<Struct> owned(static_cast<Struct*>(contents));
+    const GilRelease release;
     if (auto& held = Releasable(*owned); held.release != nullptr) held.release(&held);
   });
   WithoutGil([&] { fill(exported); });
@@ -63,7 +71,7 @@ nb::object TensorCapsule(Managed* tensor) {
   PyObject* capsule = PyCapsule_New(tensor, kName, [](PyObject* own) {
     if (PyCapsule_IsValid(own, kName) == 0) return;
     auto* unused = static_cast<Managed*>(PyCapsule_GetPointer(own, kName));
-    unused->deleter(unused);
+    WithoutGil([&] { unused->deleter(unused); });
   });
   if (capsule != nullptr) return nb::steal(capsule);
   tensor->deleter(tensor);

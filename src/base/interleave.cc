@@ -186,10 +186,7 @@ class LoopBacklog final : public Backlog {
       : memory_(memory), stop_(stop), end_(count), body_(body) {}
 
   void Run() {
-    while (next_ < end_) {
-      stop_.Poll();
-      Interleave(*this);
-    }
+    while (next_ < end_) Interleave(*this);
     if (error_) std::rethrow_exception(error_);
   }
 
@@ -199,6 +196,7 @@ class LoopBacklog final : public Backlog {
   void RunNext() noexcept override {
     const size_t index = next_++;
     try {
+      stop_.Poll();
       body_(index);
     } catch (...) {
       if (index >= end_) return;

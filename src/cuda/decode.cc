@@ -198,6 +198,9 @@ class Decoder {
 
   Array ScanWhole(size_t index) const {
     Field plain = field(index);
+    if (!options_.columns && source_->schema.type->FindChild(plain.name) != index) {
+      throw UnsupportedError("{}: an earlier column has the same name", columns_[index].where);
+    }
     plain.type = PlainType(plain.type);
     const Scanner scanner(context_, source_,
                           {.columns = std::vector{options_.columns ? (*options_.columns)[index]

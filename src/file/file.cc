@@ -1,54 +1,14 @@
 #include "file/file.h"
 
-#include "file/inspect.h"
 #include "file/lance_file.h"
+#include "file/vortex_file.h"
 #include "io/file_ends.h"
 #include "lance/container.h"
 #include "lance/writer.h"
-#include "vortex/reader.h"
 #include "vortex/writer.h"
 
 namespace wimble {
 namespace {
-
-class VortexFile final : public File {
- public:
-  explicit VortexFile(std::shared_ptr<const vortex::Reader> reader)
-      : reader_(std::move(reader)),
-        source_(std::make_shared<Source>(Source{reader_->schema(), {reader_}})) {}
-
-  FileFormat format() const override { return FileFormat::kVortex; }
-  std::shared_ptr<const Source> source() const override { return source_; }
-
-  Metadata ReadMetadata(Memory& memory) const override {
-    Metadata metadata;
-    for (const auto& [key, range] : reader_->footer().user_metadata) {
-      const Buffer value = memory.Allocate(range.size);
-      reader_->input().Read(range.offset, {value.Mutable(), value.size()});
-      metadata.emplace_back(key, AsText(value.bytes()));
-    }
-    return metadata;
-  }
-
-  std::optional<CheckedRegions> ListCheckedRegions() const override {
-    if (!reader_->footer().checksum_table) return std::nullopt;
-    return CheckedRegions{&reader_->file(), reader_->footer().segments};
-  }
-
-  std::string Inspect(Context& context, const StopToken& stop) const override {
-    const auto describe = [&](size_t column, ReadSet& reads) {
-      return reader_->ColumnLayout(column)->Describe(reads);
-    };
-    const FileFacts facts{reader_->input().size(), reader_->footer().checksum_table.has_value(), "",
-                          describe};
-    return WithErrorContext([&] { return reader_->name(); },
-                            [&] { return InspectFile(*this, facts, context.memory(), stop); });
-  }
-
- private:
-  std::shared_ptr<const vortex::Reader> reader_;
-  std::shared_ptr<const Source> source_;
-};
 
 [[noreturn]] void ThrowForeign(const FileEnds& ends) {
   const std::string_view head = AsText(ends.head.bytes());
@@ -68,6 +28,21 @@ void CheckOptionsApply(const WriteOptions& options) {
       (options.editions != defaults.editions || options.for_cuda)) {
     throw InvalidArgumentError("edition and target apply only to Vortex files; Lance has version");
   }
+}
+
+std::unique_ptr<FileWriter> MakeWriter(Context& context, const Schema& schema, OutputFile& output,
+                                       const WriteOptions& options, const StopToken& stop) {
+  if (options.format == FileFormat::kLance) {
+    lance::WriterOptions own{lance::ParseVersion(options.version), options.compact,
+                             options.metadata, options.progress};
+    return std::make_unique<lance::Writer>(context, schema, output, std::move(own), stop);
+  }
+  vortex::WriterOptions own{.compact = options.compact,
+                            .editions = options.editions,
+                            .for_cuda = options.for_cuda,
+                            .metadata = options.metadata,
+                            .progress = options.progress};
+  return std::make_unique<vortex::Writer>(context, schema, output, std::move(own), stop);
 }
 
 }  // namespace
@@ -98,7 +73,7 @@ std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile
               context, lance::Container::Open(context, input, ends, options.verify));
         }
         if (!vortex::LooksLikeVortex(ends)) ThrowForeign(ends);
-        return std::make_shared<VortexFile>(
+        return MakeVortexFile(
             std::make_shared<vortex::Reader>(context, input, ends, options.verify));
       });
 }
@@ -106,24 +81,10 @@ std::shared_ptr<const File> OpenFile(Context& context, std::shared_ptr<InputFile
 void WriteFile(Context& context, BatchReader& batches, OutputFile& output,
                const WriteOptions& options, const StopToken& stop) {
   CheckOptionsApply(options);
-  const auto drain_into = [&](auto&& writer) {
-    while (std::optional<Array> batch = batches.Next()) writer.Add(std::move(*batch));
-    writer.Finish();
-  };
-  if (options.format == FileFormat::kLance) {
-    drain_into(lance::Writer(
-        context, batches.schema(), output,
-        {lance::ParseVersion(options.version), options.compact, options.metadata, options.progress},
-        stop));
-  } else {
-    drain_into(vortex::Writer(context, batches.schema(), output,
-                              {.compact = options.compact,
-                               .editions = options.editions,
-                               .for_cuda = options.for_cuda,
-                               .metadata = options.metadata,
-                               .progress = options.progress},
-                              stop));
-  }
+  const std::unique_ptr<FileWriter> writer =
+      MakeWriter(context, batches.schema(), output, options, stop);
+  while (std::optional<Array> batch = batches.Next()) writer->Add(std::move(*batch));
+  writer->Finish();
   stop.Poll();
   output.Commit();
 }

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -105,6 +106,18 @@ void AddTree(const std::string& folder, const std::string& prefix, std::vector<F
   });
 }
 
+// A read that has yielded keeps its file open, so only a share of the descriptors may.
+void YieldToOtherReads() {
+  static std::atomic<rlim_t> yielded{0};
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  struct Counted {
+    ~Counted() { --yielded; }
+    rlim_t count = ++yielded;
+  } const counted;
+  if (counted.count <= limit.rlim_cur / 16) YieldTurn();
+}
+
 class LocalInput final : public InputFile {
  public:
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
@@ -145,7 +158,7 @@ class LocalInput final : public InputFile {
     if (count < 0 && errno != EAGAIN) {
       can_ask_cache_.store(false, std::memory_order_relaxed);
     } else if (count != std::ssize(into)) {
-      YieldTurn();
+      YieldToOtherReads();
     }
     return std::max<ssize_t>(count, 0);
   }

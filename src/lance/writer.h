@@ -9,6 +9,7 @@
 #include "base/stop_token.h"
 #include "io/store.h"
 #include "lance/schema.h"
+#include "write/file_writer.h"
 
 namespace wimble::lance {
 
@@ -22,27 +23,23 @@ struct WriterOptions {
   std::optional<FieldList> fields;
 };
 
-// The same rows give the same bytes, however they are batched and on however many threads. Its
-// columns are those that AssignColumns gives StoredSchema(schema). Once a call has thrown, it can
-// only be destroyed.
-class Writer {
+// Its columns are those that AssignColumns gives StoredSchema(schema).
+class Writer final : public FileWriter {
  public:
   // Borrows `context`, `output` and `stop`.
   Writer(Context& context, const Schema& schema, OutputFile& output, WriterOptions options,
          const StopToken& stop);
-  ~Writer();
+  ~Writer() override;
 
-  // `batch` is of the schema's type.
-  void Add(Array batch);
+  void Add(Array batch) override;
+  uint64_t Finish() override;
+
   // Replaces any value that the key has.
   void SetSchemaMetadata(std::string key, std::string value);
   // Returns the buffer's number, which counts from 1.
   uint32_t AddGlobalBuffer(Bytes bytes);
   // The same, for bytes that rows refer to. Returns their position in the file.
   uint64_t AddPayloads(Bytes bytes);
-
-  // Returns the number of rows. It does not commit the output.
-  uint64_t Finish();
 
  private:
   class State;

@@ -62,7 +62,7 @@ class Writer::State {
 
   void Add(Array batch) { pipeline_.Add(std::move(batch)); }
 
-  void Finish() {
+  uint64_t Finish() {
     Schema exact = pipeline_.End();
     for (size_t leaf = 0; leaf < leaves_.size(); ++leaf) {
       if (row_count() == 0 || !HasZoneMap(leaves_[leaf])) continue;
@@ -71,6 +71,7 @@ class Writer::State {
     pipeline_.Drain();
     frames_.Finish(Describe(std::move(exact)));
     ReportProgress(row_count());
+    return pipeline_.row_count();
   }
 
  private:
@@ -166,6 +167,6 @@ Writer::~Writer() = default;
 
 void Writer::Add(Array batch) { state_->Add(std::move(batch)); }
 
-void Writer::Finish() { state_->Finish(); }
+uint64_t Writer::Finish() { return state_->Finish(); }
 
 }  // namespace wimble::vortex

@@ -11,6 +11,7 @@
 #include "base/context.h"
 #include "base/stop_token.h"
 #include "io/store.h"
+#include "write/file_writer.h"
 
 namespace wimble::vortex {
 
@@ -24,19 +25,15 @@ struct WriterOptions {
   std::function<void(uint64_t rows, uint64_t bytes)> progress;
 };
 
-// The same rows give the same bytes, however they are batched and on however many threads. Once a
-// call has thrown, it can only be destroyed.
-class Writer {
+class Writer final : public FileWriter {
  public:
   // Borrows `context`, `output` and `stop`.
   Writer(Context& context, const Schema& schema, OutputFile& output, WriterOptions options,
          const StopToken& stop);
-  ~Writer();
+  ~Writer() override;
 
-  // `batch` is of the schema's type.
-  void Add(Array batch);
-  // It does not commit the output.
-  void Finish();
+  void Add(Array batch) override;
+  uint64_t Finish() override;
 
  private:
   class State;

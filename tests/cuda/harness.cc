@@ -93,6 +93,7 @@ void OnDevice::SetUp() {
     device = Device::Open(0);
     emulator = nullptr;
   } catch (const UnsupportedError& error) {
+    if (std::getenv("WIMBLE_NEED_GPU") != nullptr) throw;
     GTEST_SKIP() << error.what();
   }
 }

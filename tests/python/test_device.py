@@ -8,6 +8,7 @@ import ctypes
 import functools
 import gc
 import io
+import os
 import shutil
 import subprocess
 
@@ -40,6 +41,8 @@ def why_no_gpu() -> str | None:
     try:
         opened({"a": [1]}).to_device()
     except wimble.UnsupportedError as error:
+        if "WIMBLE_NEED_GPU" in os.environ:
+            raise
         return str(error)
     return None
 
@@ -151,6 +154,14 @@ def test_dlpack_shares_numbers(emulator, dtype):
     gc.collect()
     np.testing.assert_array_equal(flat, values[:40], strict=True)
     np.testing.assert_array_equal(rows, values.reshape(40, 3), strict=True)
+
+
+@pytest.mark.parametrize("library", ["torch", "cupy"])
+def test_gpu_libraries_take_a_column(library):
+    if reason := why_no_gpu():
+        pytest.skip(reason)
+    batch = opened({"n": range(5000)}).to_device()
+    assert pytest.importorskip(library).from_dlpack(batch["n"]).tolist() == list(range(5000))
 
 
 def test_dlpack_refuses_what_it_cannot_share(emulator):

@@ -144,8 +144,6 @@ def test_a_writer_that_fails_leaves_no_file(tmp_path):
 def test_convert_goes_both_ways(tmp_path, capsys):
     first, middle, last = (str(tmp_path / name) for name in ("a.vortex", "b.lance", "c.vortex"))
     wimble.write_file(SMALL, first)
-    assert run(["convert", first, middle]) == 1
-    assert "--to lance-file" in capsys.readouterr().err
     assert run(["convert", first, middle, "--to", "lance-file", "--file-version", "2.1"]) == 0
     assert run(["convert", middle, last]) == 0
     assert wimble.open_file(last).to_table() == SMALL

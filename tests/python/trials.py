@@ -32,7 +32,7 @@ def rows(start: int, stop: int) -> pa.Table:
 
 
 def write_history(path: Path, format: str, count: int = 300) -> wimble.LanceDataset:
-    """A table with every kind of file: `history_rows` tells what it holds at the end."""
+    """A table with deletions, indexes and a tag: `history_rows` tells what it holds at the end."""
     table = wimble.write_dataset(
         rows(0, count),
         path,

@@ -74,6 +74,11 @@ const auto kChanges = std::to_array<Change>({
      [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kCreate, 0); }},
     {"append",
      [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kAppend, 8); }},
+    {"delete through a stale handle",
+     [](const Line& line, auto&) {
+       const TablePtr stale = OpenVersion(line, {3, ManifestNaming::kDescending});
+       DeleteRows(*stale, ParseSql("key = 2"), "", {}, {});
+     }},
     {"overwrite",
      [](const Line& line, auto& format) { PutRows(line, format, WriteMode::kOverwrite, 8); }},
     {"delete", [](const Line& line,
@@ -112,6 +117,7 @@ const auto kChanges = std::to_array<Change>({
               {}, counts);
      }},
     {"index", [](const Line& line, auto&) { AddIndex(line, "name", "BITMAP"); }},
+    {"drop an index", [](const Line& line, auto&) { DropIndex(*OpenLatest(line), "key_idx", {}); }},
     {"compact",
      [](const Line& line, auto&) {
        CompactionMetrics metrics;

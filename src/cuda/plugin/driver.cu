@@ -99,7 +99,13 @@ class CudaDriver final : public Driver {
   }
 
   Status Download(void* to, const void* from, uint64_t size) override {
-    return OnDevice([&] { return cudaMemcpy(to, from, size, cudaMemcpyDeviceToHost); });
+    Stream stream{};  // The default one would wait for the application's own work.
+    Status status = CreateStream(stream);
+    if (!status.ok()) return status;
+    status = Transfer(stream, to, from, size);
+    if (status.ok()) status = Wait(stream);
+    DestroyStream(stream);
+    return status;
   }
 
   // Fails if the device cannot be used, or if no kernel was compiled for it.

@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "base/interleave.h"
-#include "io/remote/transfer.h"
 
 namespace wimble::remote {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 constexpr uint64_t kLeastShared = uint64_t{64} << 10;
 // A request grows to this size at most, and over gaps up to that one.
 constexpr uint64_t kLargestFlight = uint64_t{4} << 20;
-constexpr uint64_t kLargestFlightGap = uint64_t{16} << 10;
+constexpr uint64_t kLargestFlightGap = uint64_t{1} << 20;
 // A flight advances only while its own thread waits, and that thread may be held up elsewhere.
 constexpr auto kPassengersPatience = std::chrono::seconds(3);
 
@@ -79,8 +78,7 @@ class Flights::Boarding {
 
   // Returns the parts that did not come.
   std::vector<ReadRequest> AwaitOthers() {
-    const auto deadline = std::chrono::steady_clock::now() + kPassengersPatience;
-    while (IsWaiting() && std::chrono::steady_clock::now() < deadline) {
+    for (const Clock::time_point start = Clock::now(); IsWaiting(start);) {
       TakeTurn(Transfer::Pump);
       CheckWaitStop();
     }
@@ -133,7 +131,7 @@ class Flights::Boarding {
       end = std::max(end, EndOf(wanted));
       others.push_back(next->second);
     }
-    Flight made{request};
+    Flight made{request, &last_pump_};
     if (const uint64_t size = end - request.offset; size != request.into.size()) {
       made.hold = std::make_unique_for_overwrite<uint8_t[]>(size);
       made.request.into = {made.hold.get(), size};
@@ -147,9 +145,13 @@ class Flights::Boarding {
     }
   }
 
-  bool IsWaiting() const {
+  bool IsWaiting(Clock::time_point since) const {
+    const Clock::time_point stalled = Clock::now() - kPassengersPatience;
     const std::lock_guard guard(all_.mutex_);
-    return std::ranges::any_of(passengers_, &Passenger::flight);
+    return std::ranges::any_of(passengers_, [&](const Passenger& passenger) {
+      return passenger.flight != nullptr &&
+             std::max(since, passenger.flight->last_pump->load()) > stalled;
+    });
   }
 
   void Alight() {
@@ -163,6 +165,7 @@ class Flights::Boarding {
   }
 
   Flights& all_;
+  const std::atomic<Clock::time_point>& last_pump_ = Transfer::LastPump();
   std::vector<std::list<Flight>::iterator> led_;
   std::deque<Passenger> passengers_;
 };

@@ -3,6 +3,7 @@
 // what is already on its way.
 #pragma once
 
+#include <atomic>
 #include <list>
 #include <map>
 #include <memory>
@@ -12,6 +13,7 @@
 
 #include "base/fork.h"
 #include "base/function_ref.h"
+#include "io/remote/transfer.h"
 #include "io/store.h"
 
 namespace wimble::remote {
@@ -39,7 +41,8 @@ class Flights {
 
   struct Flight {
     ReadRequest request;
-    std::unique_ptr<uint8_t[]> hold;  // Null if it fills its leader's own buffer.
+    const std::atomic<Clock::time_point>* last_pump;  // Of the thread that leads it.
+    std::unique_ptr<uint8_t[]> hold;                  // Null if it fills its leader's own buffer.
     std::vector<Passenger*> passengers;
   };
 

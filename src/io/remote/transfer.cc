@@ -46,6 +46,7 @@ class Connections {
 
   CURLM* multi() const { return multi_; }
   size_t in_flight = 0;
+  std::atomic<Clock::time_point> last_pump;
 
  private:
   void Reset() {
@@ -113,10 +114,16 @@ Transfer::~Transfer() {
 
 bool Transfer::HasRoom() { return Connections::OfThisThread().in_flight < ConnectionsPerThread(); }
 
+const std::atomic<Clock::time_point>& Transfer::LastPump() {
+  return Connections::OfThisThread().last_pump;
+}
+
 void Transfer::Pump(bool may_sleep) noexcept {
   const Curl& curl = LoadCurl();
   CURLM* multi = Connections::OfThisThread().multi();
-  const Clock::time_point end = Clock::now() + kLongestSleep;
+  const Clock::time_point start = Clock::now();
+  const Clock::time_point end = start + kLongestSleep;
+  Connections::OfThisThread().last_pump = start;
   while (true) {
     int count = 0;
     curl.multi_perform(multi, &count);

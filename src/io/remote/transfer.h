@@ -1,6 +1,7 @@
 // One attempt at a request, on the connections of the thread that makes it.
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "io/remote/curl.h"
@@ -19,6 +20,8 @@ class Transfer {
 
   // Whether this thread may have another in flight.
   static bool HasRoom();
+  // When this thread last advanced its transfers. Any thread may read it while this one lives.
+  static const std::atomic<Clock::time_point>& LastPump();
   // Advances all of this thread's; see base/interleave.h.
   static void Pump(bool may_sleep) noexcept;
 

@@ -101,8 +101,11 @@ std::string TransactionPath(const Transaction& transaction) {
 
 Buffer Record(Draft& draft, const Transaction& transaction) {
   Buffer record = Buffer::Own(transaction.Serialize());
-  // Older writers know only the file. Beside an inline copy, it need not survive a crash.
-  const bool durable = draft.table().home().durable && record.size() > kMaxInlineTransaction;
+  // Older writers know only the file. Beside an inline copy it need not survive a crash, but the
+  // first may make the table's own folder, which must.
+  const Table& base = draft.table();
+  const bool durable =
+      base.home().durable && (record.size() > kMaxInlineTransaction || !base.exists());
   const std::unique_ptr<OutputFile> output = draft.Create(TransactionPath(transaction), durable);
   output->Append(record.bytes());
   output->Commit();

@@ -64,7 +64,7 @@ class DataFileWriter::State {
     }
     if (!HasBlobs(fields)) return;
     blob_fields_ = fields.fields;
-    blobs_.emplace(draft, entry_.path, InlineAppender(), blobs, stop);
+    blobs_.emplace(draft, entry_.path, append_inline_, blobs, stop);
   }
 
   uint64_t row_count = 0;
@@ -84,8 +84,7 @@ class DataFileWriter::State {
 
   DataFileEntry Finish() {
     if (blobs_) blobs_->Finish();
-    if (lance_) lance_->Finish();
-    if (vortex_) vortex_->Finish();
+    writer_->Finish();
     output_->Commit();
     entry_.size_bytes = size_bytes;
     return std::move(entry_);
@@ -103,10 +102,13 @@ class DataFileWriter::State {
     });
     entry_.major = 2;
     entry_.minor = static_cast<uint32_t>(version);
-    lance_.emplace(context, schema_, *output_,
-                   lance::WriterOptions{
-                       .version = version, .progress = Progress(), .fields = std::move(stored)},
-                   stop);
+    auto writer = std::make_unique<lance::Writer>(
+        context, schema_, *output_,
+        lance::WriterOptions{
+            .version = version, .progress = Progress(), .fields = std::move(stored)},
+        stop);
+    append_inline_ = std::bind_front(&lance::Writer::AddPayloads, writer.get());
+    writer_ = std::move(writer);
   }
 
   void StartVortex(const FieldList& stored, Context& context, const StopToken& stop) {
@@ -117,8 +119,8 @@ class DataFileWriter::State {
     });
     entry_.major = kVortexMajor;
     entry_.minor = kVortexMinor;
-    vortex_.emplace(context, schema_, *output_, vortex::WriterOptions{.progress = Progress()},
-                    stop);
+    writer_ = std::make_unique<vortex::Writer>(context, schema_, *output_,
+                                               vortex::WriterOptions{.progress = Progress()}, stop);
   }
 
   void List(const SchemaField& field, uint32_t column) {
@@ -131,11 +133,6 @@ class DataFileWriter::State {
       rows_written = rows;
       size_bytes = bytes;
     };
-  }
-
-  BlobWriter::AppendInline InlineAppender() {
-    if (!lance_) return nullptr;
-    return [this](Bytes bytes) { return lance_->AddPayloads(bytes); };
   }
 
   // Columns with blobs come last, so that a piece which is too large has stored no payload.
@@ -169,7 +166,7 @@ class DataFileWriter::State {
 
   void Encode(Array rows) {
     try {
-      lance_ ? lance_->Add(std::move(rows)) : vortex_->Add(std::move(rows));
+      writer_->Add(std::move(rows));
     } catch (const CapacityError& error) {
       throw LimitError("{}", error.what());  // A writer that has thrown cannot try again.
     }
@@ -181,8 +178,8 @@ class DataFileWriter::State {
   Schema schema_;                         // The file's.
   std::vector<SchemaField> blob_fields_;  // The table's, if any has blobs.
   std::optional<BlobWriter> blobs_;
-  std::optional<lance::Writer> lance_;
-  std::optional<vortex::Writer> vortex_;
+  BlobWriter::AppendInline append_inline_;  // Null if the format has no place for payloads.
+  std::unique_ptr<FileWriter> writer_;
 };
 
 DataFileWriter::DataFileWriter(Draft& draft, const FieldList& fields, const DataFormat& format,

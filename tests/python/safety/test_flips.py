@@ -3,6 +3,8 @@
 import collections
 import random
 
+import pyarrow as pa
+
 import wimble
 from trials import each_format, files_of, rows, sizes, write_history
 
@@ -66,3 +68,27 @@ def test_flips_in_any_file_of_a_table(tmp_path, format, flips):
         path.write_bytes(sound)
     print(format, dict(outcomes))
     assert outcomes["refused"] > flips // 4
+
+
+@each_format
+@sizes("flips", 60, 500)
+def test_flips_in_blobs_and_branches(tmp_path, format, flips):
+    draw = random.Random(3)
+    payloads = [draw.randbytes(size) for size in (10, 3000, 9000)]
+    field = wimble.blob_field("blob", inline_size_threshold=100, dedicated_size_threshold=5000)
+    blobs = pa.table([wimble.blob_array(payloads)], schema=pa.schema([field]))
+    wimble.write_dataset(blobs, tmp_path, data_format=format).create_branch("b").insert(blobs)
+
+    def payloads_in(branch):
+        table = wimble.dataset(tmp_path).checkout_version((branch, None))
+        return table.to_table(blob_handling="all_binary")["blob"].to_pylist()
+
+    reads = [lambda: payloads_in(None), lambda: payloads_in("b")]
+    paths, outcomes = files_of(tmp_path), collections.Counter()
+    for _ in range(flips):
+        sound = (path := draw.choice(paths)).read_bytes()
+        path.write_bytes(flipped(sound, draw))
+        outcomes[judge(reads, [payloads, payloads * 2], wimble.verify(tmp_path))] += 1
+        path.write_bytes(sound)
+    print(format, dict(outcomes))
+    assert outcomes["refused"] > flips // 3

@@ -27,7 +27,7 @@ def nested(depth, kind):
 @each_format
 @pytest.mark.parametrize("kind", ["struct", "list"])
 def test_nesting_works_up_to_the_limit(tmp_path, format, kind):
-    table = nested(60, kind)
+    table = nested(62, kind)  # With the row and the leaf, 64 levels.
     wimble.write_file(table, tmp_path / f"f.{format}")
     assert wimble.open_file(tmp_path / f"f.{format}").to_table() == table
     wimble.write_dataset(table, tmp_path / "table", data_format=format)
@@ -39,6 +39,17 @@ def test_nesting_past_the_limit_is_refused(tmp_path, format):
     for kind in "struct", "list":
         with pytest.raises(wimble.LimitError, match="over 64 levels"):
             wimble.write_file(nested(65, kind), tmp_path / f"f.{format}")
+
+
+@pytest.mark.soak
+@each_format
+def test_a_value_past_the_limit_is_refused(tmp_path, format):
+    size = 2**31 + 1
+    buffers = [None, pa.array([0, size]).buffers()[1], pa.py_buffer(bytes(size))]
+    table = pa.table({"value": pa.Array.from_buffers(pa.large_binary(), 1, buffers)})
+    with pytest.raises(wimble.LimitError, match="column 'value'"):
+        wimble.write_file(table, tmp_path / f"f.{format}")
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_schema_ten_thousand_deep_is_refused(tmp_path):
@@ -160,6 +171,6 @@ def test_long_filters(sources, make, terms):
 )
 def test_deep_expressions_work_up_to_the_limit(sources, make):
     for source in sources:
-        assert source.count_rows(make(200)) == 1000
+        assert source.count_rows(make(990)) == 1000
         with pytest.raises(wimble.LimitError, match="deep|nest"):
             source.count_rows(make(2000))

@@ -87,12 +87,12 @@ def test_a_scan_leaves_room_for_what_it_feeds(tmp_path, configure, format, shape
 @pytest.mark.soak
 @each_format
 def test_resident_memory_follows_the_limit(tmp_path, format):
-    added = {}
+    peaks = {}
     for name, work in WORK.items():
         code = f"{PRELUDE}{work}\nprint(before, mebibytes('VmHWM'))"
         result = run_python(code, tmp_path, format, 256 << 20, 10_000_000, timeout=1800)
         assert (result.returncode, result.stderr) == (0, "")
         before, peak = map(float, result.stdout.split())
         print(f"{format}, {name}: from {before:.0f} MiB to a peak of {peak:.0f} MiB")
-        added[name] = peak - before
-    assert max(added.values()) <= 1.25 * 256, added
+        peaks[name] = peak
+    assert max(peaks.values()) <= 1.25 * 256, peaks
