@@ -39,6 +39,13 @@ foreach(layer array codecs nodes write vortex lance)
   target_compile_options(wimble_${layer} PRIVATE $<$<CONFIG:Release>:-fvect-cost-model=dynamic>)
 endforeach()
 
+# Under the sanitizers, optimizing these takes far longer than running them.
+if(WIMBLE_SANITIZE)
+  foreach(layer query index table cuda api)
+    target_compile_options(wimble_${layer} PRIVATE -O0)
+  endforeach()
+endif()
+
 # Every file in kernels/isa/ is built once for each instruction set; see kernels/dispatch.h.
 set(isa_flags_Baseline "")
 set(isa_flags_Avx2 -mavx2 -mbmi -mbmi2 -mfma -mf16c -mlzcnt -mpopcnt -maes -mpclmul)

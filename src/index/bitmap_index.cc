@@ -84,7 +84,8 @@ class BitmapWriter {
  public:
   BitmapWriter(const TypePtr& type, const BuildOptions& options)
       : memory_(options.context->memory()),
-        file_(options, kBitmapsName, {{"keys", options.key_type}, {"bitmaps", MakeType(TypeId::kBinary)}}),
+        file_(options, kBitmapsName,
+              {{"keys", options.key_type}, {"bitmaps", MakeType(TypeId::kBinary)}}),
         keys_(MakeBuilder(type, memory_)),
         offsets_(memory_, 1, 0),
         sets_(memory_) {}

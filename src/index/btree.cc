@@ -201,9 +201,11 @@ std::vector<WrittenFile> BuildBTree(std::unique_ptr<BatchReader> rows,
     numbers.Push(page);
   }
   const TypePtr& count = MakeType(TypeId::kUInt32);
-  IndexFileWriter lookup(
-      options, kLookupName,
-      {{"min", options.key_type}, {"max", options.key_type}, {"null_count", count, false}, {"page_idx", count, false}});
+  IndexFileWriter lookup(options, kLookupName,
+                         {{"min", options.key_type},
+                          {"max", options.key_type},
+                          {"null_count", count, false},
+                          {"page_idx", count, false}});
   lookup.Set("batch_size", std::to_string(page_rows));
   lookup.Set("range_partitioned", "false");
   lookup.Add({min->Finish(), max->Finish(), NumberArray(std::move(nulls)),

@@ -16,7 +16,9 @@ class SourceFragments final : public FragmentSet {
   const Schema& schema() const override { return source_->schema; }
   Traits traits() const override { return {access_}; }
   std::span<const uint64_t> starts() const override { return starts_; }
-  OpenedFragment Open(size_t index, Reuse /*reuse*/) const override { return {source_->fragments[index]}; }
+  OpenedFragment Open(size_t index, Reuse /*reuse*/) const override {
+    return {source_->fragments[index]};
+  }
 
  private:
   std::shared_ptr<const Source> source_;

@@ -46,7 +46,8 @@ TEST(KeyTable, FindsThePairsThatNestedLoopsFind) {
     }
     const KeyTable::Pairs pairs = KeyTable(held, TestMemory()).Match(probed);
     std::vector<std::pair<uint32_t, uint32_t>> found;
-    for (size_t i = 0; i < pairs.held.size(); ++i) found.emplace_back(pairs.probed[i], pairs.held[i]);
+    for (size_t i = 0; i < pairs.held.size(); ++i)
+      found.emplace_back(pairs.probed[i], pairs.held[i]);
     ASSERT_EQ(found, expected);
   }
 }

@@ -37,7 +37,8 @@ nb::tuple RunVerify(const Verify& verify) {
 
 void BindVerifying(nb::module_& module) {
   module.def("verify_file_or_table", [](const LineHandle& place) {
-    return RunVerify([&](const StopToken& stop) { return VerifyFileOrTable(place.line.home, stop); });
+    return RunVerify(
+        [&](const StopToken& stop) { return VerifyFileOrTable(place.line.home, stop); });
   });
   module.def("verify_table", [](const LineHandle& self) {
     return RunVerify([&](const StopToken& stop) { return VerifyTable(self.line, stop); });

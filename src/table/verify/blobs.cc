@@ -36,7 +36,8 @@ class BlobColumnChecker {
   }
 
  private:
-  void Check(const SchemaField& blob, const std::optional<BlobDescriptor>& descriptor, uint64_t row) {
+  void Check(const SchemaField& blob, const std::optional<BlobDescriptor>& descriptor,
+             uint64_t row) {
     if (!descriptor || descriptor->kind == BlobKind::kExternal) return;
     const Location file = FileOf(blob, *descriptor);
     std::optional<Problem> problem = FindProblem(file.uri(), [&] {
@@ -61,7 +62,8 @@ class BlobColumnChecker {
     if (descriptor.kind != BlobKind::kPacked && descriptor.kind != BlobKind::kDedicated) {
       return table_.LocateData(*data);
     }
-    return table_.LocateData({.path = SidecarPath(data->path, descriptor.blob_id), .base = data->base});
+    return table_.LocateData(
+        {.path = SidecarPath(data->path, descriptor.blob_id), .base = data->base});
   }
 
   const Table& table_;
