@@ -1,5 +1,7 @@
 #include "table/draft.h"
 
+#include <algorithm>
+
 #include "io/distance.h"
 #include "table/format/flags.h"
 
@@ -34,8 +36,12 @@ void Draft::Write(std::string_view path, Bytes contents) {
 }
 
 void Draft::Discard(std::string_view path) {
-  if (const std::lock_guard guard(mutex_); std::erase(paths_, path) == 0) return;
-  DeleteIfPossible(table_->folder(), path);
+  if (const std::lock_guard guard(mutex_); std::ranges::count(paths_, path) == 0) return;
+  const Location& folder = table_->folder();
+  // The name may be wanted again. Afar it can be overwritten, and deleting may be forbidden.
+  IsRemote(folder) ? DeleteIfPossible(folder, path) : folder.store->Delete(folder.Join(path));
+  const std::lock_guard guard(mutex_);
+  std::erase(paths_, path);
 }
 
 void Draft::Keep() {
