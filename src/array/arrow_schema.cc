@@ -30,7 +30,7 @@ Metadata ImportMetadata(const char* at) {
 }
 
 Field ImportFieldAt(const ArrowSchema* schema, size_t depth) {
-  if (depth > kMaxTypeDepth) throw LimitError("a type nests over {} levels deep", kMaxTypeDepth);
+  CheckTypeDepth(depth);
   if (schema == nullptr || schema->release == nullptr) {
     throw InvalidArgumentError("an Arrow schema is missing or already released");
   }

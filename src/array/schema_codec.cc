@@ -85,7 +85,7 @@ TypePtr DecodeType(FieldMessage& message, Memory& memory) {
 }
 
 Field DecodeField(std::string_view bytes, size_t depth, Memory& memory) {
-  if (depth > kMaxTypeDepth) throw LimitError("a type nests over {} levels deep", kMaxTypeDepth);
+  CheckTypeDepth(depth);
   FieldMessage message;
   for (protozero::pbf_reader reader(bytes.data(), bytes.size()); reader.next();) {
     using enum protozero::pbf_wire_type;

@@ -109,6 +109,10 @@ std::optional<size_t> Type::FindChild(std::string_view name) const {
   return std::nullopt;
 }
 
+void CheckTypeDepth(size_t depth) {
+  if (depth > kMaxTypeDepth) throw LimitError("a type nests over {} levels deep", kMaxTypeDepth);
+}
+
 const TypePtr& MakeType(TypeId id) {
   // Never destroyed, and not counted: threads copy these pointers without contending.
   static const auto* const types = [] {

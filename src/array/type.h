@@ -16,6 +16,8 @@ namespace wimble {
 
 // Everything that walks a type recurses, so deeper ones are refused where they enter.
 inline constexpr size_t kMaxTypeDepth = 64;
+// Throws LimitError past that.
+void CheckTypeDepth(size_t depth);
 
 // clang-format off
 enum class TypeId : uint8_t {

@@ -81,6 +81,11 @@ size_t BlocksPerSlab(size_t size) {
   return fit >> dropped_bits << dropped_bits;
 }
 
+// What a heap buffer holds while it is on a shelf.
+struct Shelved {
+  Shelved* next;
+};
+
 struct PoolHome;
 
 struct Slab {
@@ -106,8 +111,8 @@ struct alignas(kCacheLineSize) PoolHome {
   ~PoolHome() { EmptyShelf(); }
 
   void EmptyShelf() {
-    for (void*& first : shelf) {
-      while (first != nullptr) FreeOnHeap(std::exchange(first, LoadAt<void*>(first)));
+    for (Shelved*& first : shelf) {
+      while (first != nullptr) FreeOnHeap(std::exchange(first, first->next));
     }
     shelf_size = 0;
   }
@@ -124,7 +129,7 @@ struct alignas(kCacheLineSize) PoolHome {
   }
 
   ForkSafeMutex mutex;
-  std::array<void*, HeapClass::kCount> shelf{};  // Each buffer begins with a link to the next.
+  std::array<Shelved*, HeapClass::kCount> shelf{};
   size_t shelf_size = 0;
   // By size class. The one that had a block freed last is first: that may still be in the cache.
   std::array<Slab*, kMostBlocksPerSlab + 1> open_slabs{};
@@ -151,8 +156,8 @@ class BufferPool final : public Allocator {
  private:
   void* TakeSmall(HeapClass kind) {
     PoolHome& home = homes_[CallersSlot()];
-    if (const std::lock_guard guard(home.mutex); void* bytes = home.shelf[kind.number]) {
-      home.shelf[kind.number] = LoadAt<void*>(bytes);
+    if (const std::lock_guard guard(home.mutex); Shelved* bytes = home.shelf[kind.number]) {
+      home.shelf[kind.number] = bytes->next;
       home.shelf_size -= kind.size;
       return bytes;
     }
@@ -164,7 +169,7 @@ class BufferPool final : public Allocator {
     PoolHome& home = homes_[CallersSlot()];
     const std::lock_guard guard(home.mutex);
     if (home.shelf_size + kind.size > kShelfSize) home.EmptyShelf();
-    StoreAt(bytes, std::exchange(home.shelf[kind.number], bytes));
+    home.shelf[kind.number] = new (bytes) Shelved{home.shelf[kind.number]};
     home.shelf_size += kind.size;
   }
 

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include <algorithm>
-
 namespace wimble {
 namespace {
 
@@ -25,12 +23,12 @@ void Cache::set_capacity(uint64_t size_bytes) {
 
 uint64_t Cache::size_bytes() const { return sizes_[0] + sizes_[1]; }
 
-size_t Cache::ShardOf(const Indexes& indexes, CacheKey key) {
-  const uint64_t mixed = KeyHash()({KeyHash()(key) + reinterpret_cast<uintptr_t>(&indexes)});
+size_t Cache::ShardOf(const Indexes& indexes, const TypedKey& key) {
+  const uint64_t mixed = (KeyHash()(key) + reinterpret_cast<uintptr_t>(&indexes)) * kMixer;
   return (mixed >> 32) * kShards >> 32;
 }
 
-std::shared_ptr<const void> Cache::Find(Indexes& indexes, CacheKey key, Reuse reuse) {
+std::shared_ptr<const void> Cache::Find(Indexes& indexes, const TypedKey& key, Reuse reuse) {
   const size_t number = ShardOf(indexes, key);
   Shard& shard = shards_[number];
   std::unique_lock lock(shard.mutex);

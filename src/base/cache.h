@@ -21,7 +21,7 @@ enum class Reuse : uint8_t {
   kLater,  // By any later call.
 };
 
-// Names an entry within one file. A key always leads to values of one type.
+// Names an entry among one scope's values of one type.
 struct CacheKey {
   uint64_t object;
   uint64_t part = 0;
@@ -41,15 +41,23 @@ class Cache {
 
   struct Entry;
   using Queue = std::list<Entry>;  // Most recently used first.
+  struct TypedKey {
+    CacheKey key;
+    const void* type;
+    bool operator==(const TypedKey&) const = default;
+  };
+  template <class T>
+  static inline char type_tag_ = 0;  // Its address stands for the type.
   struct KeyHash {
-    size_t operator()(const CacheKey& key) const {
-      return key.object * 0x9E3779B97F4A7C15 + key.part;
+    size_t operator()(const TypedKey& typed) const {
+      return typed.key.object * kMixer + typed.key.part;
     }
   };
-  using Index = std::unordered_map<CacheKey, Queue::iterator, KeyHash>;
+  static constexpr uint64_t kMixer = 0x9E3779B97F4A7C15;
+  using Index = std::unordered_map<TypedKey, Queue::iterator, KeyHash>;
   struct Entry {
     Index* index;
-    CacheKey key;
+    TypedKey key;
     std::shared_ptr<const void> value;
     uint64_t size_bytes;
     Reuse reuse;
@@ -73,8 +81,8 @@ class Cache {
   // A scope's entries in each shard, under that shard's lock. Null until it has had one.
   using Indexes = std::array<std::unique_ptr<Index>, kShards>;
 
-  static size_t ShardOf(const Indexes& indexes, CacheKey key);
-  std::shared_ptr<const void> Find(Indexes& indexes, CacheKey key, Reuse reuse);
+  static size_t ShardOf(const Indexes& indexes, const TypedKey& key);
+  std::shared_ptr<const void> Find(Indexes& indexes, const TypedKey& key, Reuse reuse);
   std::shared_ptr<const void> Insert(Indexes& indexes, Entry entry);
   void Forget(Indexes& indexes);
 
@@ -104,13 +112,14 @@ class CacheScope {
   // Threads that miss together each make one, and all get the first.
   template <class Make, class T = std::invoke_result_t<Make>>
   std::shared_ptr<const T> Get(CacheKey key, Reuse reuse, const Make& make) const {
-    if (auto found = cache_->Find(indexes_, key, reuse)) {
+    const Cache::TypedKey typed{key, &Cache::type_tag_<T>};
+    if (auto found = cache_->Find(indexes_, typed, reuse)) {
       return std::static_pointer_cast<const T>(std::move(found));
     }
     auto made = std::make_shared<const T>(make());
     const uint64_t size_bytes = made->size_bytes();
     return std::static_pointer_cast<const T>(
-        cache_->Insert(indexes_, {nullptr, key, std::move(made), size_bytes, reuse}));
+        cache_->Insert(indexes_, {nullptr, typed, std::move(made), size_bytes, reuse}));
   }
 
  private:

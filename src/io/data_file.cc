@@ -37,7 +37,7 @@ void DataFile::Check(const Region& region, uint64_t offset, Bytes bytes, Reuse r
   for (size_t at = 0; at < bytes.size(); at += kChecksumBlockSize, ++block) {
     if (!page || block % kChecksumsPerPage == 0) {
       const uint64_t index = block / kChecksumsPerPage;
-      page = cache_.Get({kFirstReservedObject, index}, reuse,
+      page = cache_.Get({index}, reuse,
                         [&] { return LoadPage(*input_, *checksum_table_, index, memory); });
     }
     const size_t size = std::min<size_t>(bytes.size() - at, kChecksumBlockSize);

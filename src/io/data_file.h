@@ -25,9 +25,7 @@ class DataFile {
   const InputFile& input() const { return *input_; }
   const AccessTraits& traits() const { return traits_; }
 
-  // Formats may use any key whose object is below kFirstReservedObject.
   const CacheScope& cache() const { return cache_; }
-  static constexpr uint64_t kFirstReservedObject = uint64_t{1} << 63;
 
   // The bytes to fetch, by their place in the file, to read and check `part` of the region.
   ByteRange Cover(const Region& region, ByteRange part) const;

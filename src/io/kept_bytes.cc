@@ -10,7 +10,6 @@ namespace {
 
 constexpr uint64_t kKeptBlockSize = uint64_t{16} << 10;
 constexpr uint64_t kStretchSize = 64 * kKeptBlockSize;
-constexpr uint64_t kStretchObject = DataFile::kFirstReservedObject + 2;
 // Half of the cache at most, so that data never pushes out the metadata that leads to it.
 constexpr uint64_t kMostKept = uint64_t{128} << 20;
 
@@ -36,7 +35,7 @@ template <class Visit>
 bool VisitMirrors(const DataFile& file, ByteRange range, Memory& memory, const Visit& visit) {
   for (uint64_t at = range.offset; at < range.end();) {
     const uint64_t start = at / kStretchSize * kStretchSize;
-    const auto stretch = file.cache().Get({kStretchObject, start}, Reuse::kLater, [&] {
+    const auto stretch = file.cache().Get({start}, Reuse::kLater, [&] {
       const uint64_t size = std::min(kStretchSize, file.input().size() - start);
       if (all_kept_size + size > std::min(kMostKept, memory.limit() / 16)) return Stretch();
       return Stretch{std::make_unique<Mirror>(memory.Allocate(size))};

@@ -57,7 +57,7 @@ Field ParseItem(std::string_view name, size_t depth) {
 }
 
 TypePtr Parse(std::string_view name, std::vector<Field> children, size_t depth) {
-  if (depth > kMaxTypeDepth) throw LimitError("a type nests over {} deep", kMaxTypeDepth);
+  CheckTypeDepth(depth);
   const auto as = [&](std::string_view format) {
     return ParseArrowFormat(format, std::move(children), false);
   };

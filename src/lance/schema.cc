@@ -85,7 +85,7 @@ class FieldParser {
   }
 
   std::vector<SchemaField> ChildrenOf(int32_t parent, size_t depth) const {
-    if (depth > kMaxTypeDepth) throw LimitError("a type nests over {} deep", kMaxTypeDepth);
+    CheckTypeDepth(depth);
     std::vector<SchemaField> fields;
     for (const Message& message : children_.at(parent)) fields.push_back(Parse(message, depth));
     return fields;

@@ -11,9 +11,6 @@ namespace {
 
 enum ZonesField : uint8_t { kRowsPerZone = 1, kMin, kMax, kNullCounts, kNanCounts };
 
-// Apart from the decoders' keys, and from those of the checksums.
-constexpr uint64_t kZonesObject = DataFile::kFirstReservedObject + 1;
-
 TypePtr BoundsType(const Type& stored) {
   if (stored.id == TypeId::kDictionary) return BoundsType(*stored.children[1].type);
   if (!stored.is_text()) return MakeType(stored);
@@ -63,7 +60,7 @@ class ZonedColumn final : public Column {
 
   std::shared_ptr<const Zones> LoadZones(size_t level, ReadSet& reads) const override {
     const DataFile& file = container_->file();
-    return file.cache().Get({kZonesObject + level, map_->column}, Reuse::kLater, [&] {
+    return file.cache().Get({level, map_->column}, Reuse::kLater, [&] {
       const Buffer fine =
           level == 0 ? Buffer() : reads.Get(file, map_->zones, {0, map_->zones.size});
       return DecodeZones(level == 0 ? AsBytes(map_->whole) : fine.bytes(),

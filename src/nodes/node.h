@@ -133,7 +133,7 @@ class Memo {
  public:
   explicit Memo(const DataFile& file);
 
-  // See CacheScope::Get. Each `part` must always be used for values of one type.
+  // See CacheScope::Get.
   template <class Make>
   auto Get(const ReadSet& reads, uint64_t part, const Make& make) const {
     return Get(reads.reuse(), part, make);

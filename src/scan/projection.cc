@@ -115,8 +115,8 @@ Projection::Projection(const ScanOptions& options, const Schema& source, InputLi
   std::iota(inputs_.begin(), inputs_.end(), 0);
 }
 
-const TypePtr& Projection::WithCategories(const TypePtr& type, const FieldPath& path,
-                                          const std::map<size_t, TypePtr>& categories) {
+TypePtr Projection::WithCategories(const TypePtr& type, const FieldPath& path,
+                                   const std::map<size_t, TypePtr>& categories) {
   const auto found = path.empty() ? categories.end() : categories.find(path[0]);
   if (found == categories.end()) return type;
   const TypePtr* own = &found->second;
@@ -149,7 +149,7 @@ Array Projection::Assemble(std::span<const Array> values, uint64_t length,
           if (output.must_be_valid && column.CountNulls() != 0) {
             throw InvalidArgumentError("it has nulls, but the schema asked for allows none");
           }
-          const TypePtr& type = WithCategories(field.type, output.path, categories);
+          const TypePtr type = WithCategories(field.type, output.path, categories);
           if (column.type != type) column = Convert(column, type, memory);
         });
   }

@@ -34,8 +34,8 @@ class Projection {
     bool must_be_valid = false;  // The caller's schema forbids the nulls that the source allows.
   };
 
-  static const TypePtr& WithCategories(const TypePtr& type, const FieldPath& path,
-                                       const std::map<size_t, TypePtr>& categories);
+  static TypePtr WithCategories(const TypePtr& type, const FieldPath& path,
+                                const std::map<size_t, TypePtr>& categories);
 
   Schema schema_;
   std::vector<Output> outputs_;

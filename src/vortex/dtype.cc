@@ -109,7 +109,7 @@ TypePtr DecimalType(int64_t precision, int64_t scale) {
 
 template <class Form>
 Field ParseForm(const Form& form, size_t depth) {
-  if (depth > kMaxTypeDepth) throw LimitError("a type is nested more than {} deep", kMaxTypeDepth);
+  CheckTypeDepth(depth);
   const auto child = [&](int field, std::string_view name) {
     return Renamed(ParseForm(form.Child(field), depth + 1), name);
   };

@@ -66,6 +66,13 @@ TEST_F(CacheTest, EntriesBelongToTheirScope) {
   EXPECT_EQ(cache_->size_bytes(), 0);
 }
 
+TEST_F(CacheTest, EachTypeHasKeysOfItsOwn) {
+  struct Other : Value {};
+  Hit(scope_, 1);
+  EXPECT_EQ(scope_.Get({1}, Reuse::kLater, [] { return Other{{7, 10}}; })->id, 7);
+  EXPECT_TRUE(Hit(scope_, 1));
+}
+
 TEST_F(CacheTest, StaysWithinItsCapacityAcrossThreads) {
   const auto use = [&](Reuse reuse) {
     for (uint64_t i = 0; i < 5000; ++i) {

@@ -144,8 +144,6 @@ using Operation =
 // As its struct is named.
 std::string_view OperationName(const Operation& operation);
 
-inline constexpr std::string_view kCommitMessageKey = "__lance_commit_message";
-
 struct Transaction {
   uint64_t read_version = 0;
   std::string uuid;

@@ -72,6 +72,14 @@ class TestWeb:
         kept = rows.filter((pc.field("c3") > 1) & (pc.field("c9") < 99))
         assert file.to_table(filter="c3 > 1 AND c9 < 99") == kept
 
+    def test_zone_maps_and_kept_bytes_share_the_cache(self, mock, tmp_path):
+        rows = pa.table({"id": np.arange(200_000) * 7919 % 200_003})
+        wimble.write_file(rows, tmp_path / "t.lance")
+        mock.rule = serving((tmp_path / "t.lance").read_bytes())
+        file = wimble.open_file(mock.endpoint + "/t.lance")
+        assert file.take([0, 5]) == rows.take([0, 5])
+        assert file.to_table(filter="id < 9") == rows.filter(pc.field("id") < 9)
+
     def test_a_password_and_a_query_are_sent_but_never_shown(self, mock, trips_path):
         mock.rule = serving(trips_path.read_bytes())
         url = mock.endpoint.replace("//", "//me:hunter2@") + "/a%2Fb c.vortex?signed=x%2Fhunter3"
