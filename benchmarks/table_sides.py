@@ -18,6 +18,7 @@ class TableSide(Side):
 
     def __init__(self, module: str, **write_options: object) -> None:
         self._library = importlib.import_module(module)
+        importlib.import_module(f"{module}.dataset")  # Wimble would leave it to the first call.
         self._write_options = write_options
 
     def _at_every_size(self, api: Call) -> Ways:
