@@ -108,7 +108,7 @@ def test_one_thread_keeps_many_requests_in_flight(proxy, options, folder, config
     urls = [f"{folder}/{i:02}.lance" for i in range(8)]
     for i, url in enumerate(urls):
         wimble.write_file(pa.table({"a": [i]}), url, storage_options=options)
-    wimble.write_file(noise(7), f"{folder}/large.vortex", storage_options=options)
+    wimble.write_file(noise(24), f"{folder}/large.vortex", storage_options=options)
     large = wimble.open_file(f"{folder}/large.vortex", storage_options=options)
     configure(threads=1)
     together = threading.Barrier(4, timeout=20)
@@ -116,7 +116,7 @@ def test_one_thread_keeps_many_requests_in_flight(proxy, options, folder, config
     files = wimble.open_files(urls, storage_options=options)
     assert files.to_table()["a"].to_pylist() == list(range(8))
     proxy.rule = failing_first(4, bool, lambda call: (together.wait(), call.forward())[1])
-    assert_same_rows(large.to_table(), noise(7))
+    assert_same_rows(large.to_table(), noise(24))
     assert not together.broken
 
 
