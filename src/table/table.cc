@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "table/relative_path.h"
+
 namespace wimble::table {
 namespace {
 
@@ -62,8 +64,7 @@ std::string DeletionPath(uint64_t fragment_id, const DeletionEntry& deletions) {
 }
 
 void CheckRelativePath(std::string_view path) {
-  if (path.empty() || path.starts_with('/') || path.find('\0') != std::string_view::npos ||
-      Format("/{}/", path).find("/../") != std::string::npos) {
+  if (path.empty() || !StaysBeneath(path)) {
     throw CorruptError("the path '{}' leads outside the table", path);
   }
 }

@@ -3,6 +3,7 @@
 #include "array/convert.h"
 #include "array/text_builder.h"
 #include "base/parse_number.h"
+#include "table/relative_path.h"
 
 namespace wimble::table {
 namespace {
@@ -223,8 +224,7 @@ BlobDescriptor BlobWriter::Refer(std::string_view uri, ByteRange range) const {
       if (!folder.ends_with('/')) folder += '/';
       if (base.is_table_root || base.id == 0 || !place.starts_with(folder)) continue;
       const std::string_view within = place.substr(folder.size());
-      const bool escapes = Format("/{}/", within).find("/../") != std::string::npos;
-      if (escapes || within.size() >= found.uri.size()) continue;
+      if (!StaysBeneath(within) || within.size() >= found.uri.size()) continue;
       found.blob_id = base.id;
       found.uri = within;
     }

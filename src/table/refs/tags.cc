@@ -12,9 +12,14 @@ namespace {
 constexpr RefFiles kTags{"tag", "_refs/tags"};
 
 Tag ParseTag(const Json& contents) {
-  return {TextAt(contents, "branch"),    VersionAt(contents, "version"),
-          contents.at("manifestSize"),   TextAt(contents, "createdAt"),
-          TextAt(contents, "updatedAt"), contents.value("metadata", StringMap())};
+  std::optional<std::string> branch = TextAt(contents, "branch");
+  if (branch) CheckRelativePath(*branch);
+  return {std::move(branch),
+          VersionAt(contents, "version"),
+          contents.at("manifestSize"),
+          TextAt(contents, "createdAt"),
+          TextAt(contents, "updatedAt"),
+          contents.value("metadata", StringMap())};
 }
 
 std::string NowAsRfc3339() {

@@ -6,11 +6,11 @@ import shutil
 import tarfile
 from datetime import timedelta
 
-import manifests
 import pyarrow as pa
 import pytest
 from changing import KINDS, both_formats, expect, files_in, pylance_call, pylance_write
 
+import manifests
 import wimble
 
 
