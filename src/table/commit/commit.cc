@@ -78,23 +78,24 @@ TablePtr Commit(Draft& draft, Operation operation, const CommitOptions& options,
   const auto is_ours = [&](const Table& table) {
     return table.manifest().transaction_file == TransactionFileName(transaction);
   };
+  const auto adopt = [&](TablePtr landed) {
+    draft.Keep();
+    SyncPublished(*landed);
+    return landed;
+  };
   for (uint64_t lost = 0;;) {
     stop.Poll();
     const auto start = std::chrono::steady_clock::now();
     if (options.uuid) {  // An earlier call may have landed, or got as far as its record.
       if (TablePtr landed = CatchUp(base, known, transaction, stop); is_ours(*landed)) {
-        draft.Keep();
-        return landed;
+        return adopt(std::move(landed));
       }
       DeleteIfPossible(base.folder(), TransactionPath(transaction));
     }
     // The record comes first, so that it holds cleanup off any version that this has not seen.
     const Buffer record = Record(draft, transaction);
     TablePtr latest = CatchUp(base, known, transaction, stop);
-    if (is_ours(*latest)) {
-      draft.Keep();
-      return latest;
-    }
+    if (is_ours(*latest)) return adopt(std::move(latest));
     if (latest != known) {
       Rebase(draft, *std::exchange(known, latest), *latest, transaction.operation);
       if (transaction.Serialize() != AsText(record.bytes())) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/interleave.h"
+#include "io/distance.h"
 #include "table/history.h"
 
 namespace wimble::table {
@@ -135,6 +136,20 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
   }
   draft.Discard(TransactionPath(transaction));
   return nullptr;
+}
+
+// A store syncs only what it writes, so the manifest takes its own place. That is safe only for the
+// newest, which cleanup never removes; the commit after any other has synced their folder.
+void SyncPublished(const Table& landed) {
+  const Location file = ManifestOf(landed);
+  if (!landed.home().durable || IsRemote(file)) return;
+  try {
+    const std::unique_ptr<OutputFile> output = file.store->Create(file.path, {});
+    output->Append(landed.manifest().file.bytes());
+    if (Refresh(landed).get() == &landed) output->Commit();
+  } catch (const std::exception& error) {
+    ThrowOutcomeUnknown(landed, error.what());
+  }
 }
 
 }  // namespace wimble::table

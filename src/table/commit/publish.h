@@ -22,4 +22,8 @@ Buffer Record(Draft& draft, const Transaction& transaction);
 TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction,
                  const Buffer& record);
 
+// For a version that an earlier call published, but may have failed to sync. If it throws, the
+// error's code is kCommitUnknown.
+void SyncPublished(const Table& landed);
+
 }  // namespace wimble::table
