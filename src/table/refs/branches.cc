@@ -53,9 +53,9 @@ void DeleteBranchFiles(const Line& line, const std::map<std::string, Branch>& br
 
 }  // namespace
 
-std::map<std::string, Branch> ListBranches(const Home& home) {
+std::map<std::string, Branch> ListBranches(const Home& home, const RefGuard& guard) {
   std::map<std::string, Branch> branches;
-  kBranches.ReadAll(home, [&](const std::string& name, const Json& branch) {
+  kBranches.ReadAll(home, guard, [&](const std::string& name, const Json& branch) {
     branches[name] = ParseBranch(branch);
   });
   return branches;

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/stop_token.h"
+#include "table/refs/ref_guard.h"
 #include "table/table.h"
 
 namespace wimble::table {
@@ -20,7 +21,7 @@ struct Branch {
   std::vector<std::pair<uint64_t, std::string>> identifier;
 };
 
-std::map<std::string, Branch> ListBranches(const Home& home);
+std::map<std::string, Branch> ListBranches(const Home& home, const RefGuard& guard = {});
 // Returns the branch's first version, which has the number of `parent`.
 TablePtr CreateBranch(std::string_view name, const Table& parent);
 void SetBranchMetadata(const Home& home, std::string_view name, const StringMap& metadata);

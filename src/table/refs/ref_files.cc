@@ -24,17 +24,21 @@ std::string RefChecksum(Json contents) {
   return Format("{:016x}", Hash(AsBytes(contents.dump())));
 }
 
-}  // namespace
-
-void RefFiles::CheckName(std::string_view name) const {
+bool IsValidRefName(std::string_view name, bool names_line) {
   const auto is_allowed = [&](unsigned char letter) {
     return letter >= 0x80 || std::isalnum(letter) != 0 || letter == '.' || letter == '-' ||
-           letter == '_' || (names_lines && letter == '/');
+           letter == '_' || (names_line && letter == '/');
   };
   const std::string framed = Format("/{}/", name);
   const auto has = [&](std::string_view part) { return framed.find(part) != std::string::npos; };
-  if (!std::ranges::all_of(name, is_allowed) || has("//") || has("..") || has("/.") || has("./") ||
-      name.ends_with(".lock") || (names_lines && name == "main")) {
+  return std::ranges::all_of(name, is_allowed) && !has("//") && !has("..") && !has("/.") &&
+         !has("./") && !name.ends_with(".lock") && (!names_line || name != "main");
+}
+
+}  // namespace
+
+void RefFiles::CheckName(std::string_view name) const {
+  if (!IsValidRefName(name, names_lines)) {
     throw InvalidArgumentError(
         "'{}' is not a valid {} name: use letters, digits, '-', '_' and single inner dots{}", name,
         noun, names_lines ? " and slashes, and not 'main'" : "");
@@ -89,17 +93,25 @@ void RefFiles::Write(const Home& home, std::string_view name, Json contents, boo
   }
 }
 
-void RefFiles::ReadAll(const Home& home,
+void RefFiles::ReadAll(const Home& home, const RefGuard& guard,
                        FunctionRef<void(const std::string&, const Json&)> use) const {
   constexpr std::string_view kSuffix = ".json";
   for (const std::string& file : home.root.store->List(home.root.Join(folder))) {
     if (!file.ends_with(kSuffix) || file.starts_with('.')) continue;
     const std::string name =
         ReplaceAll(file.substr(0, file.size() - kSuffix.size()), kEscapedSlash, "/");
-    try {
-      Read(home, name, [&](const Json& contents) { use(name, contents); });
-    } catch (const NotFoundError&) {  // NOLINT(bugprone-empty-catch): it has just been deleted.
-    }
+    const Location place = home.root.Child(Format("{}/{}", folder, file));
+    const auto read = [&] {
+      // It is not passed over: it may be another writer's, and hold a version against cleanup.
+      if (!IsValidRefName(name, names_lines)) {
+        throw CorruptError("{}: no {} can have that name", place.uri(), noun);
+      }
+      try {
+        Read(home, name, [&](const Json& contents) { use(name, contents); });
+      } catch (const NotFoundError&) {  // NOLINT(bugprone-empty-catch): it has just been deleted.
+      }
+    };
+    guard ? guard(place, read) : read();
   }
 }
 

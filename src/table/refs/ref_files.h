@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/function_ref.h"
+#include "table/refs/ref_guard.h"
 #include "table/table.h"
 
 namespace wimble::table {
@@ -24,7 +25,9 @@ struct RefFiles {
 
   // Throws NotFoundError, or CorruptError for JSON that is not what `use` expects.
   void Read(const Home& home, std::string_view name, FunctionRef<void(Json&)> use) const;
-  void ReadAll(const Home& home, FunctionRef<void(const std::string& name, const Json&)> use) const;
+  // `guard` may be empty.
+  void ReadAll(const Home& home, const RefGuard& guard,
+               FunctionRef<void(const std::string& name, const Json&)> use) const;
   // Throws InvalidArgumentError if it exists, and is not to be replaced.
   void Write(const Home& home, std::string_view name, Json contents, bool replace) const;
   // Whatever `edit` leaves alone is kept, known or not.

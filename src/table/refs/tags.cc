@@ -41,9 +41,9 @@ void PointAt(const Table& target, Json& tag) {
 
 }  // namespace
 
-std::map<std::string, Tag> ListTags(const Home& home) {
+std::map<std::string, Tag> ListTags(const Home& home, const RefGuard& guard) {
   std::map<std::string, Tag> tags;
-  kTags.ReadAll(home,
+  kTags.ReadAll(home, guard,
                 [&](const std::string& name, const Json& tag) { tags[name] = ParseTag(tag); });
   return tags;
 }

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 
+#include "table/refs/ref_guard.h"
 #include "table/table.h"
 
 namespace wimble::table {
@@ -18,7 +19,7 @@ struct Tag {
   StringMap metadata;
 };
 
-std::map<std::string, Tag> ListTags(const Home& home);
+std::map<std::string, Tag> ListTags(const Home& home, const RefGuard& guard = {});
 // All but CreateTag throw NotFoundError if there is no such tag.
 Tag ReadTag(const Home& home, std::string_view name);
 void CreateTag(std::string_view name, const Table& target);

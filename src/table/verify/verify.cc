@@ -41,9 +41,12 @@ class TableChecker {
   }
 
   void CheckRefs() {
+    const RefGuard guard = [&](const Location& file, FunctionRef<void()> read) {
+      Check(file, read);
+    };
     std::map<std::string, Branch> branches;
     place_ = {};
-    Check(home_->root.Child("_refs/branches"), [&] { branches = ListBranches(*home_); });
+    Check(home_->root.Child("_refs/branches"), [&] { branches = ListBranches(*home_, guard); });
     for (const auto& entry : branches) {
       const Line line{home_, entry.first};
       const std::vector<VersionName> versions = ListVersions(line);
@@ -53,7 +56,7 @@ class TableChecker {
     }
     std::map<std::string, Tag> tags;
     place_ = {};
-    Check(home_->root.Child("_refs/tags"), [&] { tags = ListTags(*home_); });
+    Check(home_->root.Child("_refs/tags"), [&] { tags = ListTags(*home_, guard); });
     for (const auto& [name, tag] : tags) {
       const std::vector<VersionName> versions = ListVersions({home_, tag.branch});
       if (std::ranges::count(versions, tag.version, &VersionName::version) != 0) continue;

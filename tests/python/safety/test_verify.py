@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import wimble
-from trials import each_format, files_of, rows, write_history
+from trials import each_format, files_of, history_rows, rows, write_history
 from wimble.cli import run
 
 
@@ -106,6 +106,30 @@ def test_tags_and_branches_are_checked(tmp_path):
     }
     assert report.problems[-1].file.endswith("first.json")
     assert report.newest_sound_version == table.version
+
+
+def test_a_damaged_tag_or_branch_is_named_and_hides_no_other(tmp_path):
+    table = write_history(tmp_path, "lance")
+    table.create_branch("one")
+    table.create_branch("two").insert(rows(0, 500))
+    damage(data := next((tmp_path / "tree").rglob("*.lance")))
+    refs = [tmp_path / "_refs" / name for name in ("branches/one.json", "tags/first.json")]
+    refs.append(refs[1].with_stem("a copy"))
+    for ref in refs:
+        ref.write_text("{")
+    problems = wimble.verify(tmp_path).problems
+    assert {problem.file for problem in problems} == set(map(str, [data, *refs]))
+    with pytest.raises(wimble.CorruptError, match="a copy.json: no tag can have that name"):
+        table.tags.list()
+
+
+def test_a_table_whose_newest_manifest_is_damaged_can_be_rescued(tmp_path):
+    write_history(tmp_path / "t", "lance")
+    damage(min((tmp_path / "t/_versions").glob("*.manifest")))
+    sound = wimble.verify(tmp_path / "t").newest_sound_version
+    rescued = wimble.dataset(tmp_path / "t", sound).deep_clone(tmp_path / "rescued", sound)
+    rescued.insert(rows(300, 320))
+    assert rescued.to_table() == history_rows()
 
 
 @each_format
