@@ -131,14 +131,18 @@ inline size_t KeyTable::SlotOf(uint64_t hash, const Keys& keys, uint32_t row) co
   }
 }
 
-KeyTable::KeyTable(std::vector<Array> keys, Memory& memory)
+KeyTable::KeyTable(std::vector<Array> keys, Memory& memory, const StopToken& stop)
     : memory_(memory), hashes_(memory), next_(memory), slots_(memory), sieve_(memory) {
   const uint64_t count = keys.front().length;
   if (count >= kNoRow) throw LimitError("{} keys are too many for one join", count);
   const Keys held(std::exchange(keys, {}), memory);
   columns_ = held.columns();
   hashes_.Resize(count);
-  held.Hash({0, count}, hashes_.data());
+  constexpr uint64_t kRowsBetweenPolls = uint64_t{1} << 16;
+  for (uint64_t first = 0; first < count; first += kRowsBetweenPolls) {
+    stop.Poll();
+    held.Hash({first, std::min(count, first + kRowsBetweenPolls)}, hashes_.data() + first);
+  }
 
   constexpr uint64_t kFewestSlots = 1024;
   const uint64_t slot_count = std::bit_ceil(std::max(2 * count, kFewestSlots));
@@ -148,6 +152,7 @@ KeyTable::KeyTable(std::vector<Array> keys, Memory& memory)
   sieve_ = {memory, slot_count / 8, 0};
   // Backwards, so that each chain of rows rises.
   for (auto row = static_cast<uint32_t>(count); row-- > 0;) {
+    if (row % kRowsBetweenPolls == 0) stop.Poll();
     if (held.IsNull(row)) continue;
     sieve_[(hashes_[row] >> slot_shift_) / 8] |= SieveBits(hashes_[row]);
     next_[row] = std::exchange(slots_[SlotOf(hashes_[row], held, row)], row);

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "array/array.h"
+#include "base/stop_token.h"
 
 namespace wimble {
 
@@ -20,8 +21,8 @@ class KeyTable {
   // The most that it takes for a row, besides the keys themselves.
   static constexpr uint64_t kBytesPerRow = 32;
 
-  // Throws LimitError if there are kNoRow rows or more.
-  KeyTable(std::vector<Array> keys, Memory& memory);
+  // Polls `stop`. Throws LimitError if there are kNoRow rows or more.
+  KeyTable(std::vector<Array> keys, Memory& memory, const StopToken& stop);
 
   // The first row whose key a later row has too.
   std::optional<uint32_t> first_repeat() const { return first_repeat_; }

@@ -44,11 +44,22 @@ TEST(KeyTable, FindsThePairsThatNestedLoopsFind) {
         if (probed_text[i] && probed_text[i] == held_text[j]) expected.emplace_back(i, j);
       }
     }
-    const KeyTable::Pairs pairs = KeyTable(held, TestMemory()).Match(probed);
+    const KeyTable::Pairs pairs = KeyTable(held, TestMemory(), {}).Match(probed);
     std::vector<std::pair<uint32_t, uint32_t>> found;
     for (size_t i = 0; i < pairs.held.size(); ++i)
       found.emplace_back(pairs.probed[i], pairs.held[i]);
     ASSERT_EQ(found, expected);
+  }
+}
+
+TEST(KeyTable, StopsWhileItIsBuilt) {
+  Random random(1);
+  const Array keys = RandomArray(random, MakeType(TypeId::kInt64), 150'000, false);
+  for (int polls = 0; polls < 6; ++polls) {
+    const StopToken stop([left = polls]() mutable {
+      if (left-- == 0) throw CancelledError("stopped");
+    });
+    EXPECT_THROW(KeyTable({keys}, TestMemory(), stop), CancelledError) << polls;
   }
 }
 

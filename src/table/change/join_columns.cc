@@ -47,7 +47,7 @@ class RightSide {
     }
     const Array keys = Convert(Fit(fit_right_, columns_[*position], memory), key_type_, memory);
     null_row_ = keys.length - 1;
-    table_.emplace(std::vector{keys}, memory);
+    table_.emplace(std::vector{keys}, memory, stop);
     if (const std::optional<uint32_t> row = table_->first_repeat()) {
       throw InvalidArgumentError("the data has the key {} more than once",
                                  ToString(ScalarAt(keys, *row)));

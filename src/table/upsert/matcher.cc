@@ -207,7 +207,7 @@ Matches Matcher::MatchBatch(const SourcePart& part, const KeyTable& hashed,
 
 void Matcher::Match(const SourcePart& part, const StopToken& stop,
                     FunctionRef<void(const Matches&)> visit) const {
-  const KeyTable hashed(part.keys, table_->memory());
+  const KeyTable hashed(part.keys, table_->memory(), stop);
   const ExpressionPtr listed = ListedKeys(part);
   TableScanOptions options;
   options.columns = scanned_;
