@@ -115,7 +115,7 @@ class FileSet(Scannable):
     """Several files scanned as one, from `open_files`."""
 
     def __init__(self, files: Iterable[File]) -> None:
-        self._files = tuple(files)
+        self._files = tuple(_arguments.instances("files", files, File))
         super().__init__(_native.join_files([file._opened()[0] for file in self._files]))
 
     @property
