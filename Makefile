@@ -17,7 +17,7 @@ WITH_CROSS_COMPILER := sh cmake/with-tool.sh aarch64-linux-gnu-g++ g++-aarch64-l
 CXX_FILES = $(shell find src include examples tests python benchmarks -name '*.c' -o -name '*.cc' \
   -o -name '*.cu' -o -name '*.h' -o -name '*.hpp')
 
-.PHONY: module configure cuda demo s3-server test wheel lint format sanitize fuzz tsan soak aarch64 bench clean
+.PHONY: module configure cuda demo s3-server strace test wheel lint format sanitize fuzz tsan soak aarch64 bench clean
 .NOTPARALLEL:
 
 module: configure
@@ -47,7 +47,11 @@ s3-server:
 	  --prefix $(CURDIR)/build/tools/seaweedfs --override-channels --channel conda-forge seaweedfs=4.18 \
 	  || echo "SeaweedFS cannot be installed: it needs micromamba."
 
-test: .venv/.dev configure s3-server
+# Without it, the test of the order of syncs is skipped.
+strace:
+	@sh cmake/with-tool.sh strace strace true || true
+
+test: .venv/.dev configure s3-server strace
 	$(BUILD) build/release
 	ctest --preset release --parallel $(JOBS)
 	.venv/bin/python -m pytest -q --numprocesses $(JOBS) --dist loadfile

@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 import wimble
-from support import child_environment, run_python
+from support import ROOT, child_environment, need, run_python
 from trials import each_format, files_of, rows, sizes, write_history
 
 # Forks a writer for each line that it reads, so that a trial does not pay for a new interpreter.
@@ -128,10 +128,12 @@ def test_running_out_of_space_changes_nothing(tmp_path, format):
 
 
 def test_everything_is_synced_before_a_manifest_names_it_and_before_a_call_returns(tmp_path):
-    strace = ["strace", "-fqqy", "-o", tmp_path / "trace", "-e", "status=successful", "-e"]
+    unpacked = ROOT / "build/tools/strace.unpacked"
+    need(shutil.which("strace") or unpacked.exists(), "strace is absent; `make test` unpacks it")
+    strace = ["sh", ROOT / "cmake/with-tool.sh", "strace", "strace"]
+    strace += ["strace", "-fqqy", "-o", tmp_path / "trace", "-e", "status=successful", "-e"]
     strace += ["trace=/^(fsync|linkat|mkdir.*|rename.*|getsid)$"]
-    if not shutil.which("strace") or subprocess.run([*strace, "true"], check=False).returncode:
-        pytest.skip("strace cannot run here")
+    need(subprocess.run([*strace, "true"], check=False).returncode == 0, "strace may not trace")
     code = """
         import os, sys, wimble
         os.chdir(sys.argv[1])
