@@ -41,6 +41,26 @@ def test_nesting_past_the_limit_is_refused(tmp_path, format):
             wimble.write_file(nested(65, kind), tmp_path / f"f.{format}")
 
 
+def test_json_nests_up_to_its_limit(tmp_path):
+    def write(depth):
+        values = pa.table({"j": pa.array(["[" * depth + "]" * depth], pa.json_())})
+        return wimble.write_dataset(values, tmp_path, mode="overwrite").to_table()["j"][0].as_py()
+
+    assert write(256) == "[" * 256 + "]" * 256
+    for depth in 257, 100_000:
+        with pytest.raises(wimble.LimitError, match="256 levels"):
+            write(depth)
+
+
+@pytest.mark.soak
+def test_splits_past_the_limit_are_refused(tmp_path):
+    zeros = pa.record_batch({"n": pa.repeat(pa.scalar(0, pa.int8()), 10_000_000)})
+    wimble.write_file([zeros] * 20, tmp_path / "f.vortex")
+    file = wimble.open_file(tmp_path / "f.vortex")
+    with pytest.raises(wimble.LimitError, match="splits"):
+        wimble.FileSet([file] * (2**25 // len(file.splits()) + 1)).splits()
+
+
 @pytest.mark.soak
 @each_format
 def test_a_value_past_the_limit_is_refused(tmp_path, format):
@@ -146,8 +166,10 @@ def sources(tmp_path_factory):
         lambda n: pc.field("id").isin([4 * i for i in range(2 * n)]),
         lambda n: " OR ".join(f"id = {4 * i}" for i in range(n)),
         lambda n: " OR ".join(f"(id = {4 * i} AND note <> '{i}')" for i in range(n)),
+        lambda n: " AND ".join(f"id <> {i}" for i in range(n) if i % 4),
+        lambda n: f"CASE {' '.join(f'WHEN id = {4 * i} THEN true' for i in range(n))} END",
     ],
-    ids=["in", "isin", "or", "or of ands"],
+    ids=["in", "isin", "or", "or of ands", "and", "case"],
 )
 @sizes("terms", 5000, 50_000)
 def test_long_filters(sources, make, terms):
