@@ -101,9 +101,10 @@ class Runner:
     def repeat(self, seconds: float, least: int) -> list[float]:
         """Times at least `least` calls, and more until `seconds` have passed."""
         times: list[float] = []
+        total = 0.0
         if self._job.kind != "write":
             warm(self._path)
-        while len(times) < least or sum(times) < seconds:
+        while len(times) < least or total < seconds:
             arguments = self._arguments(self._random)
             if self._job.hardship is Hardship.COLD:
                 del self._call  # The pages that a handle has mapped would stay.
@@ -115,6 +116,7 @@ class Runner:
                 for _ in result:
                     pass
             times.append(time.perf_counter() - started)
+            total += times[-1]
             del result
             remove(self._written)
         return times

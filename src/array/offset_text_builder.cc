@@ -1,10 +1,37 @@
 #include <array>
 #include <limits>
+#include <optional>
 
+#include "array/short_strings.h"
 #include "array/text_builder.h"
 
 namespace wimble {
 namespace {
+
+// Copies `longest` bytes, rounded up to whole words, for each string. Returns how many it copied.
+// Loads that follow stores to addresses not yet known are slow, so a group's addresses come first.
+template <size_t kWord, class ValueAt>
+size_t CopyShort(const ValueAt value_at, std::span<const uint64_t> starts, size_t longest,
+                 uint8_t* text) {
+  constexpr size_t kGroup = 4;
+  const size_t count = starts.size() / kGroup * kGroup;
+  for (size_t first = 0; first < count; first += kGroup) {
+    std::array<uint8_t*, kGroup> to;
+    std::array<const char*, kGroup> from;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kGroup; ++i) {
+      to[i] = text + starts[first + i];
+      from[i] = value_at(first + i).data();
+    }
+#pragma GCC unroll 4
+    for (size_t i = 0; i < kGroup; ++i) {
+      std::memcpy(to[i], from[i], kWord);
+      for (size_t at = kWord; at < longest; at += kWord)
+        std::memcpy(to[i] + at, from[i] + at, kWord);
+    }
+  }
+  return count;
+}
 
 template <class Offset>
 class OffsetTextBuilder final : public TextBuilder {
@@ -37,17 +64,9 @@ class OffsetTextBuilder final : public TextBuilder {
   }
 
  private:
-  // Copies of at most this size are made whole, into the padding: one move and no branch.
-  static constexpr size_t kShortCopy = 32;
+  // Strings up to this size are copied in whole words, into the padding, and so with no branch.
+  static constexpr size_t kShortCopy = kBufferPadding;
   static constexpr size_t kBatch = 1024;
-
-  // Strings that have been found, and not yet copied.
-  struct Batch {
-    size_t count;
-    size_t longest;
-    std::array<const char*, kBatch> texts;
-    std::array<uint64_t, kBatch + 1> offsets;
-  };
 
   void AppendValues(const Array& source, RowRange range) override {
     if (source.type->shape() != Shape::kText) {
@@ -65,70 +84,79 @@ class OffsetTextBuilder final : public TextBuilder {
   }
 
   void AppendPickedValues(const Array& source, std::span<const uint32_t> picks) override {
-    AppendEach(source, picks.size(), [rows = picks.data()](size_t i) { return rows[i]; });
+    const ShortStrings* table = TableOf(source, picks.size());
+    if (table == nullptr) {
+      return AppendEach(source, picks.size(), [rows = picks.data()](size_t i) { return rows[i]; });
+    }
+    Reserve(picks.size());
+    for (size_t done = 0; done < picks.size(); done += kBatch) {
+      const std::span batch = picks.subspan(done, std::min(kBatch, picks.size() - done));
+      std::array<uint32_t, kBatch + 1 + kBufferPadding / sizeof(uint32_t)> starts;
+      starts[0] = 0;
+      table->FindEnds(batch, &starts[1]);
+      table->Join(batch, starts.data(), Extend(starts.data(), batch.size()));
+    }
   }
 
+  // A dictionary comes again for each block of its codes. Null if a table would not pay.
+  const ShortStrings* TableOf(const Array& source, size_t pick_count) {
+    if (source.values.data() != tabled_.values.data() || source.length != tabled_.length ||
+        !std::ranges::equal(source.data, tabled_.data, {}, &Buffer::data, &Buffer::data) ||
+        source.type != tabled_.type) {
+      if (source.length > pick_count / 4) return nullptr;
+      table_ = ShortStrings::From(source, memory());
+      tabled_ = source;
+    }
+    return table_ ? &*table_ : nullptr;
+  }
+
+  // Adds `count` rows between neighbouring `starts`, from 0. Returns the place for their text.
+  template <class Start>
+  uint8_t* Extend(const Start* starts, size_t count) {
+    const Offset base = text_size();
+    uint8_t* const text = ExtendText(starts[count], count);
+    Offset* const ends = ExtendOffsets(count);
+    for (size_t i = 0; i < count; ++i) ends[i] = base + starts[i + 1];
+    return text;
+  }
+
+  // A batch takes two passes, since stores that alternate between two places cost twice as much.
   template <class RowAt>
   void AppendEach(const Array& source, size_t count, const RowAt row_at) {
     const bool padded =
         source.values.padded() && std::all_of(source.data.begin(), source.data.end(),
                                               [](const Buffer& buffer) { return buffer.padded(); });
     Reserve(count);
-    for (size_t done = 0; done < count; done += kBatch) {
-      Batch batch;
-      batch.count = std::min(kBatch, count - done);
-      VisitBytes(source, [&](const auto at) {
-        uint64_t end = batch.offsets[0] = 0;
+    VisitBytes(source, [&](const auto at) {
+      for (size_t done = 0; done < count; done += kBatch) {
+        const size_t batch = std::min(kBatch, count - done);
+        const auto value_at = [=](size_t i) { return at(row_at(done + i)); };
+        std::array<uint64_t, kBatch + 1> starts;
+        uint64_t end = starts[0] = 0;
         size_t longest = 0;
-        for (size_t i = 0; i < batch.count; ++i) {
-          const std::string_view value = at(row_at(done + i));
-          batch.texts[i] = value.data();
-          batch.offsets[i + 1] = end += value.size();
-          longest = std::max(longest, value.size());
+#pragma GCC unroll 4
+        for (size_t i = 0; i < batch; ++i) {
+          const size_t size = value_at(i).size();
+          starts[i + 1] = end += size;
+          longest = std::max(longest, size);
         }
-        batch.longest = longest;
-      });
-      AppendBatch(batch, padded);
-    }
-  }
 
-  void AppendBatch(const Batch& batch, bool padded) {
-    const size_t count = batch.count;
-    const Offset base = text_size();
-    uint8_t* const text = ExtendText(batch.offsets[count], count);
-    Offset* const ends = ExtendOffsets(count);
-    for (size_t i = 0; i < count; ++i) ends[i] = base + batch.offsets[i + 1];
-
-    size_t i = 0;
-    if (padded && batch.longest <= kShortCopy) {
-      i = batch.longest <= kShortCopy / 2 ? CopyShort<kShortCopy / 2>(batch, text)
-                                          : CopyShort<kShortCopy>(batch, text);
-    }
-    for (; i < count; ++i) {
-      const size_t size = batch.offsets[i + 1] - batch.offsets[i];
-      if (padded && size <= kShortCopy) {
-        std::memcpy(text + batch.offsets[i], batch.texts[i], kShortCopy);
-      } else {
-        CopyBytes(text + batch.offsets[i], batch.texts[i], size);
+        uint8_t* const text = Extend(starts.data(), batch);
+        size_t i = 0;
+        if (padded && longest <= kShortCopy) {
+          i = longest <= 8 ? CopyShort<8>(value_at, {starts.data(), batch}, 1, text)
+                           : CopyShort<16>(value_at, {starts.data(), batch}, longest, text);
+        }
+        for (; i < batch; ++i) {
+          const std::string_view value = value_at(i);
+          if (padded && value.size() <= kShortCopy / 2) {
+            std::memcpy(text + starts[i], value.data(), kShortCopy / 2);
+          } else {
+            CopyBytes(text + starts[i], value.data(), value.size());
+          }
+        }
       }
-    }
-  }
-
-  // Returns how many it copied. Loads that follow stores to addresses not yet known are slow, so
-  // the addresses of a group come first.
-  template <size_t kSize>
-  static size_t CopyShort(const Batch& batch, uint8_t* text) {
-    constexpr size_t kGroup = 8;
-    const size_t count = batch.count / kGroup * kGroup;
-    for (size_t first = 0; first < count; first += kGroup) {
-      std::array<uint64_t, kGroup> offsets;
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kGroup; ++i) offsets[i] = batch.offsets[first + i];
-#pragma GCC unroll 8
-      for (size_t i = 0; i < kGroup; ++i)
-        std::memcpy(text + offsets[i], batch.texts[first + i], kSize);
-    }
-    return count;
+    });
   }
 
   void FinishValues(Array& array) override {
@@ -169,6 +197,8 @@ class OffsetTextBuilder final : public TextBuilder {
   Vec<Offset> offsets_;  // Empty until the first row, so that Reserve allocates just once.
   Vec<uint8_t> text_;
   Buffer adopted_;  // All the text so far, while text_ is empty.
+  Array tabled_;    // The source of table_, held so that no other can take its addresses.
+  std::optional<ShortStrings> table_;
 };
 
 }  // namespace

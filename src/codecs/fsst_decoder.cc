@@ -9,9 +9,10 @@ namespace {
 constexpr uint8_t kEscape = 255;
 constexpr size_t kGroup = 8;
 constexpr uint64_t kOnes = 0x0101010101010101;
+constexpr uint64_t kHighBits = 0x8080808080808080;
 
 // The high bit of the first byte that is an escape is set, and that of no byte before it.
-uint64_t FindEscapes(uint64_t codes) { return (~codes - kOnes) & codes & 0x8080808080808080; }
+uint64_t FindEscapes(uint64_t codes) { return (~codes - kOnes) & codes & kHighBits; }
 
 }  // namespace
 
@@ -23,13 +24,16 @@ FsstDecoder::FsstDecoder(Bytes symbols, Bytes sizes) {
   }
   CopyBytes(symbols_.data(), symbols.data(), symbols.size());
   CopyBytes(sizes_.data(), sizes.data(), sizes.size());
+  for (const uint64_t symbol : symbols_) symbol_bits_ |= symbol;
 }
 
 template <bool kPlaces>
-uint64_t FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text, uint32_t* places) const {
+FsstDecoder::Text FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text,
+                                      uint32_t* places) const {
   const uint8_t* from = codes.data();
   const uint8_t* const end = from + codes.size();
   uint64_t size = 0;
+  uint64_t all_bits = symbol_bits_;
   const auto note = [&](size_t ahead) {
     if constexpr (kPlaces) places[ahead] = size;
   };
@@ -68,19 +72,21 @@ uint64_t FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text, uint32_t* pla
     if (from == end) break;
     if (from + 1 == end) throw CorruptError("FSST codes end in an escape");
     note(1);
+    all_bits |= from[1];
     text.data()[size++] = from[1];
     advance(2);
   }
   note(0);
-  return size;
+  return {size, (all_bits & kHighBits) == 0};
 }
 
-uint64_t FsstDecoder::Decode(Bytes codes, std::span<uint8_t> text) const {
+FsstDecoder::Text FsstDecoder::Decode(Bytes codes, std::span<uint8_t> text) const {
   return Expand<false>(codes, text, nullptr);
 }
 
-void FsstDecoder::DecodeWithPlaces(Bytes codes, uint8_t* text, uint32_t* places) const {
-  Expand<true>(codes, {text, LargestText(codes.size())}, places);
+FsstDecoder::Text FsstDecoder::DecodeWithPlaces(Bytes codes, uint8_t* text,
+                                                uint32_t* places) const {
+  return Expand<true>(codes, {text, LargestText(codes.size())}, places);
 }
 
 }  // namespace wimble

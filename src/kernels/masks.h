@@ -31,6 +31,9 @@ struct MaskKernels {
 
   // Writes the position of each set bit. `indices` is padded.
   void (*to_indices)(const uint64_t* words, size_t word_count, uint32_t* indices);
+
+  // For each set bit of `marks`, writes how many bits of `counted` are set ahead of that place.
+  void (*rank)(const uint64_t* marks, const uint64_t* counted, size_t word_count, uint64_t* ranks);
 };
 
 }  // namespace wimble

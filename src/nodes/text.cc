@@ -27,8 +27,8 @@ bool HasBadUtf8(const Buffer& text, const TextOffsets& offsets, const Builder& o
   return out.type()->is_utf8() && !IsUtf8(text.bytes(), offsets.offsets());
 }
 
-void AppendText(Buffer text, const TextOffsets& offsets, Builder& out) {
-  if (HasBadUtf8(text, offsets, out)) throw CorruptError("a string is not UTF-8");
+void AppendText(Buffer text, const TextOffsets& offsets, Builder& out, bool known_ascii) {
+  if (!known_ascii && HasBadUtf8(text, offsets, out)) throw CorruptError("a string is not UTF-8");
   out.As<TextBuilder>().AppendJoined(std::move(text), offsets.offsets());
 }
 
@@ -61,8 +61,7 @@ void CodedTextNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const
       Expand(reads, rows.is_range() ? std::span(&all_codes, 1) : std::span(extents),
              {text.Mutable(), size});
   if (expansion.size != size) throw CorruptError("strings do not decode to their stored lengths");
-  if (!expansion.ascii) return AppendText(text, offsets, out);
-  out.As<TextBuilder>().AppendJoined(text, offsets.offsets());
+  AppendText(text, offsets, out, expansion.ascii);
 }
 
 // Only a string of the right length can equal another, so only those are decoded.

@@ -51,8 +51,8 @@ class TextOffsets {
 // Whether `out` is of strings, and some of these are not UTF-8.
 bool HasBadUtf8(const Buffer& text, const TextOffsets& offsets, const Builder& out);
 
-// Appends the strings. Throws CorruptError if HasBadUtf8.
-void AppendText(Buffer text, const TextOffsets& offsets, Builder& out);
+// Appends the strings. Throws CorruptError if HasBadUtf8, which `known_ascii` spares checking.
+void AppendText(Buffer text, const TextOffsets& offsets, Builder& out, bool known_ascii = false);
 
 // Strings as codes that each stand for a few bytes: FSST and OnPair. Each row has its own stretch
 // of the codes, and its decoded length is stored too.

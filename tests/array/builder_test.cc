@@ -97,6 +97,36 @@ TEST(BuilderTest, MixesJoinedAndSingleStrings) {
   }
 }
 
+TEST(BuilderTest, PicksManyRowsOfFewStrings) {
+  for (int seed = 0; seed < 400; ++seed) {
+    SCOPED_TRACE(seed);
+    Random random(seed);
+    const auto builder =
+        MakeBuilder(MakeType(seed % 2 == 0 ? kString : kLargeString), TestMemory());
+    std::vector<std::optional<std::string>> expected;
+    for (int dictionary = 0; dictionary < 3; ++dictionary) {
+      const size_t longest = std::array{0, 1, 3, 4, 8, 9, 16, 17, 32, 33, 64, 65}[random() % 12];
+      const bool alike = random() % 3 == 0;
+      std::vector<std::optional<std::string>> values(std::array{1, 3, 16, 17, 300}[random() % 5]);
+      for (auto& value : values) {
+        value.emplace(alike ? longest : random() % (longest + 1), 'a');
+        for (char& letter : *value) letter = static_cast<char>('a' + random() % 26);
+      }
+      if (random() % 4 == 0) values.back().reset();
+      const Array source =
+          TextArray(values, std::array{kString, kLargeString, kStringView}[random() % 3]);
+      for (const size_t count : {random() % 1500, random() % 20}) {
+        std::vector<uint32_t> picks(count);
+        for (uint32_t& pick : picks) expected.push_back(values[pick = random() % values.size()]);
+        builder->AppendPicked(source, picks);
+      }
+    }
+    const Array built = builder->Finish();
+    ASSERT_TRUE(IsSound(built));
+    ASSERT_TRUE(SameRows(built, TextArray(expected)));
+  }
+}
+
 TEST(BuilderTest, ASparseTakeOfViewsDoesNotPinTheText) {
   const Array source = TextArray({1000, std::string(100, 'x')}, kStringView);
   EXPECT_LT(Take(source, std::vector<uint32_t>{7}, TestMemory()).size_bytes(), 200);

@@ -90,6 +90,23 @@ TEST_P(MasksTest, CountsOnlyTheBitsAskedFor) {
   }
 }
 
+TEST_P(MasksTest, RanksMarkedPlaces) {
+  for (const size_t word_count : {0, 1, 3, 50}) {
+    std::vector<uint64_t> marks(word_count);
+    std::vector<uint64_t> counted(word_count);
+    for (uint64_t& word : marks) word = random_() % 4 == 0 ? 0 - random_() % 2 : random_();
+    for (uint64_t& word : counted) word = random_() % 4 == 0 ? 0 - random_() % 2 : random_();
+    std::vector<uint64_t> expected;
+    for (size_t bit = 0, ahead = 0; bit < 64 * word_count; ++bit) {
+      if (BitAt(marks.data(), bit)) expected.push_back(ahead);
+      ahead += BitAt(counted.data(), bit) ? 1 : 0;
+    }
+    std::vector<uint64_t> ranks(expected.size());
+    kernels().rank(marks.data(), counted.data(), word_count, ranks.data());
+    ASSERT_EQ(ranks, expected);
+  }
+}
+
 TEST_P(MasksTest, ListsSetBitsAtAnyDensity) {
   for (const uint64_t one_in : {1, 2, 10, 30, 200, 100'000}) {
     for (const size_t word_count : {0, 1, 3, 50}) {

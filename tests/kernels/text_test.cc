@@ -1,5 +1,6 @@
 #include "kernels/text.h"
 
+#include "base/buffer.h"
 #include "kernels/isa_test.h"
 
 namespace wimble {
@@ -72,6 +73,31 @@ TEST_P(TextTest, FindsTheFirstOccurrence) {
     const std::vector<uint8_t> needle = letters(1 + random_() % 10);
     ASSERT_EQ(kernels().find(text.data(), text.size(), needle.data(), needle.size()),
               std::min(AsText(text).find(AsText(needle)), text.size()));
+  }
+}
+
+TEST_P(TextTest, JoinsPickedSlots) {
+  for (const size_t slot_size : {8, 16, 32}) {
+    for (const size_t slot_count : {1, 16, 17, 300}) {
+      const std::vector<uint8_t> slots = RandomBytes(slot_count * slot_size);
+      std::vector<uint8_t> sizes = RandomBytes(slot_count + kBufferPadding);
+      for (uint8_t& size : sizes) size %= slot_size + 1;
+      for (const size_t count : kOddCounts) {
+        std::vector<uint32_t> picks(count);
+        std::vector<uint32_t> starts(count + 1 + kBufferPadding / sizeof(uint32_t));
+        for (uint32_t& pick : picks) pick = random_() % slot_count;
+        kernels().picked_ends(sizes.data(), slot_count, picks.data(), count, &starts[1]);
+        std::vector<uint8_t> expected;
+        for (size_t i = 0; i < count; ++i) {
+          std::copy_n(&slots[picks[i] * slot_size], sizes[picks[i]], std::back_inserter(expected));
+          ASSERT_EQ(starts[i + 1], expected.size());
+        }
+        std::vector<uint8_t> text(expected.size() + kBufferPadding);
+        kernels().scatter(slot_size, slots.data(), picks.data(), starts.data(), count, text.data());
+        text.resize(expected.size());
+        ASSERT_EQ(text, expected);
+      }
+    }
   }
 }
 

@@ -180,6 +180,17 @@ void ToIndices(const uint64_t* words, size_t word_count, uint32_t* indices) {
   ToIndicesByByte(words, word_count, indices);
 }
 
+void Rank(const uint64_t* marks, const uint64_t* counted, size_t word_count, uint64_t* ranks) {
+  uint64_t total = 0;
+  for (size_t i = 0; i < word_count; ++i) {
+    const uint64_t bits = counted[i];
+    for (uint64_t word = marks[i]; word != 0; word &= word - 1) {
+      *ranks++ = total + __builtin_popcountll(bits & ~word & (word - 1));
+    }
+    total += __builtin_popcountll(bits);
+  }
+}
+
 }  // namespace
 
 template <>
@@ -189,7 +200,8 @@ const MaskKernels& KernelsFor<MaskKernels, WIMBLE_ISA>() {
                                       .pick = Pick,
                                       .pick_few = PickFew,
                                       .count = Count,
-                                      .to_indices = ToIndices};
+                                      .to_indices = ToIndices,
+                                      .rank = Rank};
   return kTable;
 }
 

@@ -176,12 +176,63 @@ void MakeViews(const uint8_t* text, const uint32_t* offsets, size_t count, uint3
   }
 }
 
+void PickedEnds(const uint8_t* sizes, [[maybe_unused]] size_t size_count, const uint32_t* picks,
+                size_t count, uint32_t* ends) {
+  size_t i = 0;
+#if WIMBLE_HIGHWAY
+  if (size_count <= 16) {  // They fit a register.
+    const auto table = hn::LoadDup128(kTag<uint8_t>, sizes);
+    for (; i + kLanes<uint32_t> <= count; i += kLanes<uint32_t>) {
+      const auto found = hn::TableLookupBytes(table, hn::LoadU(kTag<uint32_t>, picks + i));
+      hn::StoreU(hn::And(found, hn::Set(kTag<uint32_t>, 0xFF)), kTag<uint32_t>, ends + i);
+    }
+  }
+#endif
+#pragma GCC unroll 8
+  for (; i < count; ++i) ends[i] = sizes[picks[i]];
+  AddUp(ends, count, 0);
+}
+
+// On hosts that forbid speculation a load waits to learn where earlier stores go, so each start is
+// loaded a group ahead of its store.
+template <size_t kSlotSize>
+void ScatterSlots(const uint8_t* slots, const uint32_t* picks, const uint32_t* starts, size_t count,
+                  uint8_t* text) {
+  constexpr size_t kGroup = 8;
+  const auto copy = [&](size_t i, uint32_t start) {
+    std::memcpy(text + start, slots + size_t{picks[i]} * kSlotSize, kSlotSize);
+  };
+  uint32_t ahead[kGroup];
+#pragma GCC unroll 8
+  for (size_t i = 0; i < kGroup; ++i) ahead[i] = starts[i];
+  size_t done = 0;
+  for (; done + kGroup <= count; done += kGroup) {
+#pragma GCC unroll 8
+    for (size_t i = 0; i < kGroup; ++i) {
+      copy(done + i, ahead[i]);
+      ahead[i] = starts[done + kGroup + i];
+    }
+  }
+  for (; done < count; ++done) copy(done, starts[done]);
+}
+
+void Scatter(size_t slot_size, const uint8_t* slots, const uint32_t* picks, const uint32_t* starts,
+             size_t count, uint8_t* text) {
+  const auto scatter =
+      slot_size == 8 ? ScatterSlots<8> : (slot_size == 16 ? ScatterSlots<16> : ScatterSlots<32>);
+  scatter(slots, picks, starts, count, text);
+}
+
 }  // namespace
 
 template <>
 const TextKernels& KernelsFor<TextKernels, WIMBLE_ISA>() {
-  static constexpr TextKernels kTable{
-      .is_ascii = IsAscii, .is_utf8 = IsUtf8, .find = Find, .make_views = MakeViews};
+  static constexpr TextKernels kTable{.is_ascii = IsAscii,
+                                      .is_utf8 = IsUtf8,
+                                      .find = Find,
+                                      .make_views = MakeViews,
+                                      .picked_ends = PickedEnds,
+                                      .scatter = Scatter};
   return kTable;
 }
 

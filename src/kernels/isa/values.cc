@@ -151,30 +151,11 @@ uint64_t SizesToEnds(const Size* __restrict sizes, size_t count, uint32_t begin,
     all_bits |= sizes[i];
     ends[i] = static_cast<uint32_t>(sizes[i]);
   }
-  uint32_t end = begin;
-  size_t i = 0;
-#if defined(__AVX2__)
-  // Each step adds the lanes 1, 2 and then 4 places back.
-  using Ends [[gnu::vector_size(32)]] = uint32_t;
-  Ends carried = Ends{} + begin;
-  for (; i + 8 <= count; i += 8) {
-    Ends sums;
-    std::memcpy(&sums, ends + i, sizeof sums);
-    sums += __builtin_shufflevector(Ends{}, sums, 3, 8, 9, 10, 7, 12, 13, 14);
-    sums += __builtin_shufflevector(Ends{}, sums, 2, 3, 8, 9, 6, 7, 12, 13);
-    sums += __builtin_shufflevector(sums, sums, 3, 3, 3, 3, 3, 3, 3, 3) &
-            Ends{0, 0, 0, 0, ~0U, ~0U, ~0U, ~0U};
-    const Ends done = sums + carried;
-    std::memcpy(ends + i, &done, sizeof done);
-    carried += __builtin_shufflevector(sums, sums, 7, 7, 7, 7, 7, 7, 7, 7);
-  }
-  end = carried[0];
-#endif
-  for (; i < count; ++i) ends[i] = end += ends[i];
+  const uint32_t end = AddUp(ends, count, begin);
   if (UInt128{all_bits} * count >> 32 == 0) return uint64_t{begin} + (end - begin);
   if (uint64_t{all_bits} >> 32 != 0) return all_bits;
   uint64_t total = begin;
-  for (i = 0; i < count; ++i) total += sizes[i];
+  for (size_t i = 0; i < count; ++i) total += sizes[i];
   return total;
 }
 

@@ -83,6 +83,31 @@ template <class T, class V>
 #endif
 }
 
+// Replaces each size with `begin` plus the sizes up to it, wrapping. Returns the last.
+[[gnu::always_inline]] inline uint32_t AddUp(uint32_t* ends, size_t count, uint32_t begin) {
+  uint32_t end = begin;
+  size_t i = 0;
+#if defined(__AVX2__)
+  // Each step adds the lanes 1, 2 and then 4 places back.
+  using Ends [[gnu::vector_size(32)]] = uint32_t;
+  Ends carried = Ends{} + begin;
+  for (; i + 8 <= count; i += 8) {
+    Ends sums;
+    std::memcpy(&sums, ends + i, sizeof sums);
+    sums += __builtin_shufflevector(Ends{}, sums, 3, 8, 9, 10, 7, 12, 13, 14);
+    sums += __builtin_shufflevector(Ends{}, sums, 2, 3, 8, 9, 6, 7, 12, 13);
+    sums += __builtin_shufflevector(sums, sums, 3, 3, 3, 3, 3, 3, 3, 3) &
+            Ends{0, 0, 0, 0, ~0U, ~0U, ~0U, ~0U};
+    const Ends done = sums + carried;
+    std::memcpy(ends + i, &done, sizeof done);
+    carried += __builtin_shufflevector(sums, sums, 7, 7, 7, 7, 7, 7, 7, 7);
+  }
+  end = carried[0];
+#endif
+  for (; i < count; ++i) ends[i] = end += ends[i];
+  return end;
+}
+
 // Tests min <= x <= min + span on unsigned lanes, in wrapping arithmetic, by one signed comparison.
 template <class T>
 class RangeTest {

@@ -29,25 +29,11 @@ Vec<uint32_t> Positions(const Bitmap& entries) {
 }
 
 // How many of `children` come before each of `starts`, and then how many there are.
-Vec<uint64_t> Rank(const Bitmap& children, std::span<const uint32_t> starts) {
-  // The count ahead of each byte, and a table for the bits within it: nothing here branches.
-  static constexpr auto kBitCounts = [] {
-    std::array<uint8_t, 256> counts{};
-    for (unsigned byte = 0; byte < counts.size(); ++byte) counts[byte] = std::popcount(byte);
-    return counts;
-  }();
-  const uint8_t* bytes = children.data();
-  Vec<uint32_t> ahead(children.memory(), CeilDiv(children.size(), 8));
-  uint32_t total = 0;
-  for (size_t i = 0; i < ahead.size(); ++i)
-    ahead[i] = std::exchange(total, total + kBitCounts[bytes[i]]);
-
-  Vec<uint64_t> offsets(children.memory(), starts.size() + 1);
-  for (size_t i = 0; i < starts.size(); ++i) {
-    const uint32_t start = starts[i];
-    offsets[i] = ahead[start / 8] + kBitCounts[bytes[start / 8] & ((1U << start % 8) - 1)];
-  }
-  offsets.back() = total;
+Vec<uint64_t> Rank(const Bitmap& children, const Bitmap& starts) {
+  Vec<uint64_t> offsets(children.memory(), starts.Count() + 1);
+  Kernels<MaskKernels>().rank(starts.words().data(), children.words().data(), starts.words().size(),
+                              offsets.data());
+  offsets.back() = children.Count();
   return offsets;
 }
 
@@ -125,8 +111,7 @@ void Layers::AppendParents(size_t layer, Levels& levels, Builder& out) const {
   } else if (shape == Shape::kStruct) {
     out.As<StructBuilder>().AddRows(items.Count());
   } else {
-    const Vec<uint64_t> offsets =
-        Rank(FindEntries(levels, inner.lists, inner.reach), Positions(items));
+    const Vec<uint64_t> offsets = Rank(FindEntries(levels, inner.lists, inner.reach), items);
     if (offsets[0] != 0) throw CorruptError("levels give elements to no list");
     out.As<ListBuilder>().AppendLists(std::span<const uint64_t>(offsets));
   }

@@ -23,6 +23,7 @@ void CopyPadded(uint8_t* to, Bytes from) {
 
 TextJoiner::TextJoiner(const FsstDecoder* symbols, uint64_t count, Memory& memory)
     : symbols_(symbols),
+      ascii_(symbols != nullptr),
       expected_count_(count),
       text_(memory),
       offsets_(memory, count),
@@ -88,7 +89,7 @@ void TextJoiner::AddJoined(const uint8_t* stored, std::span<const Offset> offset
   }
   places_.Resize(all.size() + 1);
   const uint32_t* places = places_.data();
-  symbols_->DecodeWithPlaces(all, MakeRoom(most), places_.data());
+  ascii_ &= symbols_->DecodeWithPlaces(all, MakeRoom(most), places_.data()).ascii;
   uint32_t* __restrict ends = offsets_.Extend(count, places[all.size()]);
   for (size_t i = 0; i < count; ++i) ends[i] = begin + places[from[i] - first];
   text_.Extend(places[all.size()]);
@@ -122,7 +123,7 @@ void TextJoiner::AddFromChunk(Bytes buffer, size_t offset_width, uint64_t count,
 
 void TextJoiner::AppendTo(Builder& out) {
   DecodeGathered();
-  nodes::AppendText(text_.Finish(), offsets_, out);
+  nodes::AppendText(text_.Finish(), offsets_, out, ascii_);
 }
 
 }  // namespace wimble::lance

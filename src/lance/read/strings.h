@@ -33,6 +33,7 @@ class TextJoiner {
   uint8_t* MakeRoom(uint64_t size);
 
   const FsstDecoder* symbols_;
+  bool ascii_;  // Whether all the text so far is known to be.
   uint64_t expected_count_;
   Vec<uint8_t> text_;
   nodes::TextOffsets offsets_;

@@ -39,7 +39,9 @@ class FsstNode final : public CodedTextNode {
       return FsstDecoder(parts_.symbols.GetAll(reads).bytes(),
                          parts_.symbol_sizes.GetAll(reads).bytes());
     });
-    return {decoder->Decode(JoinExtents(reads, parts_.codes, codes).bytes(), text), false};
+    const auto [size, ascii] =
+        decoder->Decode(JoinExtents(reads, parts_.codes, codes).bytes(), text);
+    return {size, ascii};
   }
 
   FsstParts parts_;
