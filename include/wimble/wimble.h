@@ -99,6 +99,7 @@ typedef struct wimble_storage {
   wimble_status (*commit)(void* user, void* output, bool replace);
   // Ends every output. One that was not committed leaves no trace.
   void (*finish)(void* user, void* output);
+  // A file that is removed must stay so after a crash: cleanup relies on the order of its calls.
   wimble_status (*remove)(void* user, const char* path);
   void (*release)(void* user);
   bool remote;  // A read costs far more than its bytes, so they are planned, and few and large.

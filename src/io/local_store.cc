@@ -312,6 +312,13 @@ class Local final : public Store {
     });
     rmdir(folder.c_str());
   }
+
+  void SyncDeletions(const std::string& folder) override {
+    CheckPath(folder);
+    const Descriptor opened(folder, O_RDONLY | O_DIRECTORY);
+    if (!opened.is_open() && errno == ENOENT) return;
+    if (!opened.is_open() || fsync(opened.number()) != 0) ThrowErrno(folder, "sync it");
+  }
 };
 
 }  // namespace

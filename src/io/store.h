@@ -89,10 +89,13 @@ class Store {
   std::vector<std::string> List(const std::string& folder) { return ListFirst(folder, SIZE_MAX); }
   // The files beneath a folder at any depth, sorted, and named from there. No link is followed.
   virtual std::vector<FileInfo> ListTree(const std::string& folder) = 0;
-  // Succeeds if the file is already gone.
+  // Succeeds if the file is already gone. After a crash it may be back, until SyncDeletions.
   virtual void Delete(const std::string& path) = 0;
   // Removes a folder that has no file beneath it, where folders exist. Any other is left alone.
   virtual void DeleteEmptyFolder(const std::string& /*folder*/) {}
+  // Returns once no file that was deleted directly from a folder would come back after a crash.
+  // A missing folder has none. By default, Delete has seen to that.
+  virtual void SyncDeletions(const std::string& /*folder*/) {}
 };
 
 Buffer ReadWhole(const InputFile& input, Memory& memory);

@@ -17,10 +17,15 @@ namespace wimble::table {
 
 // What all the versions and branches that are reached from one opening share.
 struct Home {
+  // Store::SyncDeletions for a folder of the root's store, if changes are to be durable.
+  void SyncDeletions(const std::string& folder) const {
+    if (durable) root.store->SyncDeletions(folder);
+  }
+
   std::shared_ptr<Context> context;
   Location root;
   StorageOptions storage_options;  // For bases in other stores.
-  bool durable = true;             // Commits sync what they write.
+  bool durable = true;             // Changes sync what they write and delete.
   bool verify = true;              // Reads check checksums.
   // For what follows from files alone, which never change.
   std::shared_ptr<const CacheScope> cache = std::make_shared<CacheScope>(context->cache());

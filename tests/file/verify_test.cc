@@ -98,7 +98,7 @@ TEST(FaultSweep, AWriteLeavesTheOldFileOrTheNew) {
         }
         fired = faults.fired();
         faults.Arm({});
-        for (const auto& left : {store.Visible(), store.Synced(true)}) {
+        for (const auto& left : {store.Visible(), store.Synced()}) {
           ASSERT_TRUE(left == after || (!acknowledged && left == before))
               << kind << ' ' << plan.step;
         }

@@ -78,11 +78,13 @@ class FaultyStore final : public Store {
     }
     return files;
   }
-  // What a loss of power leaves. Deleting syncs nothing, so deleted files may come back or not.
-  Files Synced(bool keep_deleted) const {
+  // What a loss of power leaves, if the unsynced deletions that it undoes are those of the paths
+  // that end in `undone`.
+  Files Synced(std::string_view undone = "") const {
     Files files = synced_;
-    if (!keep_deleted)
-      std::erase_if(files, [&](const auto& file) { return gone_.contains(file.first); });
+    for (const std::string& path : gone_) {
+      if (!path.ends_with(undone)) files.erase(path);
+    }
     return files;
   }
 
@@ -110,6 +112,13 @@ class FaultyStore final : public Store {
       gone_.insert(path);
     }
     if (fate != Faults::Fate::kSucceed) Fail(path);
+  }
+  void SyncDeletions(const std::string& folder) override {
+    Step(folder);
+    const std::lock_guard guard(mutex_);
+    for (const std::string& path : gone_) {
+      if (path.substr(0, path.rfind('/')) == folder) synced_.erase(path);
+    }
   }
 
  private:

@@ -20,6 +20,7 @@
 #include "table/refs/tags.h"
 #include "table/upkeep/cleanup.h"
 #include "table/upkeep/compaction.h"
+#include "table/upkeep/drop.h"
 #include "table/upsert/upsert.h"
 #include "table/verify/verify.h"
 
@@ -134,7 +135,7 @@ enum class ChangeKind : uint8_t {
   kCommit,    // If it fails, it leaves no file.
   kRef,       // Writes a plain file, whose store cannot tell a late failure from an early one.
   kSteps,     // The first of them may stay, but they leave no rows' files.
-  kDeletion,  // It may stop at any point, and it syncs nothing.
+  kDeletion,  // It may stop at any point.
 };
 
 struct Change {
@@ -349,12 +350,15 @@ class Sweep {
                                  (plan.late && change_.kind == ChangeKind::kRef);
     const StoredFiles visible = machine.store->Visible();
     if (!may_have_landed && (in_memory || !plan.lasting)) ExpectNothingLeft(visible);
-    const StoredFiles undeleted = machine.store->Synced(true);
-    for (const StoredFiles& left : std::set{visible, undeleted, machine.store->Synced(false)}) {
+    // Every deletion is undone, or none, or the worst mix: manifests without the files they name.
+    const StoredFiles none_undone = machine.store->Synced("no such suffix");
+    const StoredFiles manifests_undone = machine.store->Synced(".manifest");
+    EXPECT_TRUE(failure || manifests_undone == none_undone) << "a manifest came back";
+    for (const StoredFiles& left :
+         std::set{visible, machine.store->Synced(), none_undone, manifests_undone}) {
       const std::string state = left == start_ ? before_ : DescribeFiles(left);
-      const bool may_be_undone = failure || (only_deletes && left != visible && left == undeleted);
       EXPECT_TRUE((state == after_ && may_have_landed) ||
-                  (state == before_ && (may_be_undone || before_ == after_)))
+                  (state == before_ && (failure || before_ == after_)))
           << state << "\nbefore: " << before_ << "\nafter: " << after_;
     }
     return fired && !testing::Test::HasFailure();
@@ -394,6 +398,23 @@ TEST(FaultSweep, ACommitThatIsRepeatedLandsOnceAndLasts) {
   const Change change{"write fragments, then commit them", WriteThenCommit};
   const Sweep sweep(change, DataFormat(), 1);
   for (uint64_t step = 0; sweep.Try({.step = step, .late = true}, false);) ++step;
+}
+
+TEST(FaultSweep, ADroppedTableStaysDropped) {
+  const Machine machine(StartingFiles({"drop", nullptr}, DataFormat()));
+  DropTable(machine.Open().home, {});
+  EXPECT_EQ(machine.store->Synced(), StoredFiles());
+}
+
+TEST(FaultSweep, DeletionsAreNotSyncedUnlessDurable) {
+  const StoredFiles start = StartingFiles({"delete", nullptr}, DataFormat());
+  const Machine machine(start);
+  Home home = *machine.Open().home;
+  home.durable = false;
+  DeleteTag(home, "old");
+  CleanUpAll({std::make_shared<Home>(home)}, {});
+  EXPECT_NE(machine.store->Visible(), start);
+  EXPECT_EQ(machine.store->Synced(), start);
 }
 
 TEST(FaultSweep, EveryStepInEveryWay) {

@@ -138,8 +138,8 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
   return nullptr;
 }
 
-// A store syncs only what it writes, so the manifest takes its own place. That is safe only for the
-// newest, which cleanup never removes; the commit after any other has synced their folder.
+// A store syncs a file only as it writes it, so the manifest takes its own place. That is safe only
+// for the newest, which cleanup never removes; the commit after any other has synced their folder.
 void SyncPublished(const Table& landed) {
   const Location file = ManifestOf(landed);
   if (!landed.home().durable || IsRemote(file)) return;

@@ -47,6 +47,7 @@ void DeleteBranchFiles(const Line& line, const std::map<std::string, Branch>& br
       });
       if (!is_anothers) folder.store->Delete(line.home->root.Join("tree/" + path));
     }
+    if (part == kParts.front()) line.home->SyncDeletions(folder.Join(part));
   }
   folder.store->DeleteEmptyFolder(folder.path);
 }
@@ -98,7 +99,7 @@ void SetBranchMetadata(const Home& home, std::string_view name, const StringMap&
 }
 
 void DeleteBranch(const HomePtr& home, std::string_view name, const StopToken& stop) {
-  const std::string path = kBranches.Path(*home, name);
+  kBranches.CheckName(name);
   const Line line{home, std::string(name)};
   const std::map<std::string, Branch> branches = ListBranches(*home);
   if (!branches.contains(*line.branch) && !FindLatest(line)) {
@@ -113,7 +114,7 @@ void DeleteBranch(const HomePtr& home, std::string_view name, const StopToken& s
     throw InvalidArgumentError("branch '{}' cannot be deleted: tag '{}' is on it", name, other);
   }
   DeleteBranchFiles(line, branches, stop);
-  home->root.store->Delete(path);
+  kBranches.Delete(*home, name);
 }
 
 Line LineOf(HomePtr home, std::optional<std::string> branch) {

@@ -93,6 +93,11 @@ void RefFiles::Write(const Home& home, std::string_view name, Json contents, boo
   }
 }
 
+void RefFiles::Delete(const Home& home, std::string_view name) const {
+  home.root.store->Delete(Path(home, name));
+  home.SyncDeletions(home.root.Join(folder));
+}
+
 void RefFiles::ReadAll(const Home& home, const RefGuard& guard,
                        FunctionRef<void(const std::string&, const Json&)> use) const {
   constexpr std::string_view kSuffix = ".json";

@@ -32,6 +32,8 @@ struct RefFiles {
   void Write(const Home& home, std::string_view name, Json contents, bool replace) const;
   // Whatever `edit` leaves alone is kept, known or not.
   void Edit(const Home& home, std::string_view name, FunctionRef<void(Json&)> edit) const;
+  // Succeeds if it is already gone.
+  void Delete(const Home& home, std::string_view name) const;
 };
 
 std::optional<std::string> TextAt(const Json& contents, const char* key);

@@ -74,7 +74,7 @@ void DeleteTag(const Home& home, std::string_view name) {
     ReadTag(home, name);
   } catch (const CorruptError&) {  // NOLINT(bugprone-empty-catch): deleting it is the repair.
   }
-  home.root.store->Delete(kTags.Path(home, name));
+  kTags.Delete(home, name);
 }
 
 }  // namespace wimble::table

@@ -64,8 +64,11 @@ class Cleanup {
     KeepUnjudgedManifests();
     if (!options_.delete_unverified) KeepContestedVersions();
     ChooseFiles();
-    if (!options_.dry_run) {
+    if (!options_.dry_run && !(expired_.empty() && unneeded_.empty())) {
       DeleteManifests();
+      SpareFilesTakenUp();
+      // No manifest may come back without its files, even one that another cleanup deleted.
+      home_.SyncDeletions(folder_.Join("_versions"));
       DeleteFiles();
     }
     for (auto& [version, file] : expired_) report_.files.push_back(std::move(file));
@@ -245,14 +248,17 @@ class Cleanup {
     }
   }
 
-  void DeleteFiles() {
+  // A restore, or a new branch, may have taken up some of the unneeded files meanwhile.
+  void SpareFilesTakenUp() {
     if (unneeded_.empty()) return;
-    // A restore, or a new branch, may have taken up some of them meanwhile.
     KeepUnjudgedManifests();
     std::erase_if(unneeded_, [&](const RemovedFile& file) {
       return needed_.Has(KnownFile::Of(file.path).value());
     });
+  }
 
+  void DeleteFiles() {
+    if (unneeded_.empty()) return;
     std::vector<uint8_t> failed(unneeded_.size());
     const size_t step = options_.deletes_per_second ? 1 : kFilesAtOnce;
     for (size_t first = 0; first < unneeded_.size(); first += step) {

@@ -1,5 +1,7 @@
 #include "table/upkeep/drop.h"
 
+#include <set>
+
 #include "base/task_queue.h"
 #include "table/history.h"
 
@@ -27,7 +29,17 @@ void DropTable(const HomePtr& home, const StopToken& stop) {
   ParallelFor(*home->context, stop, home->context->threads(), files.size(), [&](size_t i) {
     if (files[i].name != *witness) root.store->Delete(root.Join(files[i].name));
   });
+  std::set<std::string> folders;
+  for (const FileInfo& file : files) {
+    const std::string path = root.Join(file.name);
+    folders.insert(path.substr(0, path.rfind('/')));
+  }
+  for (const std::string& folder : folders) {
+    stop.Poll();
+    home->SyncDeletions(folder);
+  }
   root.store->Delete(root.Join(*witness));
+  home->SyncDeletions(root.Join("_versions"));
   root.store->DeleteEmptyFolder(root.path);
 }
 

@@ -132,7 +132,7 @@ def test_everything_is_synced_before_a_manifest_names_it_and_before_a_call_retur
     need(shutil.which("strace") or unpacked.exists(), "strace is absent; `make test` unpacks it")
     strace = ["sh", ROOT / "cmake/with-tool.sh", "strace", "strace"]
     strace += ["strace", "-fqqy", "-o", tmp_path / "trace", "-e", "status=successful", "-e"]
-    strace += ["trace=/^(fsync|linkat|mkdir.*|rename.*|getsid)$"]
+    strace += ["trace=/^(fsync|linkat|unlink.*|mkdir.*|rename.*|getsid)$"]
     need(subprocess.run([*strace, "true"], check=False).returncode == 0, "strace may not trace")
     code = """
         import os, sys, wimble
@@ -147,6 +147,9 @@ def test_everything_is_synced_before_a_manifest_names_it_and_before_a_call_retur
             lambda: wimble.dataset("a/table").tags.create("tag", 1),
             lambda: wimble.dataset("a/table").create_branch("branch"),
             lambda: wimble.dataset("a/table").optimize.compact_files(),
+            lambda: wimble.dataset("a/table").tags.delete("tag"),
+            lambda: wimble.dataset("a/table").branches.delete("branch"),
+            lambda: wimble.dataset("a/table").cleanup_old_versions(retain_versions=1),
         ]:
             call()
             os.getsid(0)
@@ -159,7 +162,12 @@ def test_everything_is_synced_before_a_manifest_names_it_and_before_a_call_retur
     synced, unsynced_folders, named = set(), set(), set()
     for call, arguments in re.findall(r"(\w+)\((.*)\) += ", (tmp_path / "trace").read_text()):
         paths = [Path(name) for name in re.findall(r'"(.*?)"', arguments)]
-        if "/_transactions" in arguments and call != "fsync":
+        if call.startswith("unlink"):
+            if paths[0].suffix != ".manifest":
+                assert all(folder.name != "_versions" for folder in unsynced_folders)
+            if paths[0].suffix == ".manifest" or "_refs" in paths[0].parts:
+                unsynced_folders.add(paths[0].parent)
+        elif "/_transactions" in arguments and call != "fsync":
             named.add(paths[-1])  # Each manifest has a copy, so these need not last.
         elif call == "getsid":
             assert unsynced_folders == set()
