@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/task_queue.h"
+#include "base/word_sort.h"
 
 namespace wimble {
 namespace {
@@ -92,16 +93,19 @@ class Taker {
   // Returns the distinct positions, and sets picks_ to lead from them back to `positions`.
   Vec<uint64_t> SortDistinct(std::span<const uint64_t> positions) {
     if (positions.size() > kMaxOffset) throw CapacityError("too many rows for one batch");
-    Vec<UInt128> keyed(memory_, positions.size());
-    for (size_t i = 0; i < positions.size(); ++i) keyed[i] = UInt128{positions[i]} << 64 | i;
-    std::sort(keyed.begin(), keyed.end());
+    const size_t count = positions.size();
+    Vec<RowWord> both(memory_, 2 * count);
+    const std::span sorted = std::span(both).first(count);
+    for (size_t i = 0; i < count; ++i) sorted[i] = {positions[i], static_cast<uint32_t>(i)};
+    SortByWords(sorted, std::span(both).last(count), plan_.context(), stop_, threads_);
     Vec<uint64_t> distinct(memory_);
-    distinct.Reserve(positions.size());
-    picks_.Resize(positions.size());
-    for (const UInt128 key : keyed) {
-      const auto position = static_cast<uint64_t>(key >> 64);
+    distinct.Reserve(count);
+    picks_.Resize(count);
+    for (size_t i = 0; i < count; ++i) {
+      if ((i + 1) % kMaxPartRows == 0) stop_.Poll();
+      const uint64_t position = sorted[i].word;
       if (distinct.empty() || distinct.back() != position) distinct.Push(position);
-      picks_[static_cast<uint64_t>(key)] = distinct.size() - 1;
+      picks_[sorted[i].row] = distinct.size() - 1;
     }
     return distinct;
   }
