@@ -13,7 +13,6 @@ wimble_unite_folders(_native)
 target_compile_options(nanobind-static PRIVATE -w)
 target_compile_definitions(_native PRIVATE WIMBLE_VERSION="${PROJECT_VERSION}")
 target_include_directories(_native PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_include_directories(_native SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(_native PRIVATE wimble_cuda)
 # Other modules in the process bring a zstd of their own. The older form of search path also
 # serves the libraries that bundled ones need.

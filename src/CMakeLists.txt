@@ -26,8 +26,8 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
   endif()
 endforeach()
 add_library(wimble::engine ALIAS wimble_table)
-target_include_directories(wimble_cuda SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
-target_include_directories(wimble_api SYSTEM PUBLIC ${PROJECT_SOURCE_DIR}/include)
+# Arrow's C structs are declared once, in wimble/arrow.h.
+target_include_directories(wimble_array SYSTEM PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_compile_definitions(wimble_api PRIVATE WIMBLE_VERSION="${PROJECT_VERSION}")
 
 # libcurl is loaded on first use, so only its header is needed. Debian keeps that among the headers

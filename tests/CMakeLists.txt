@@ -40,7 +40,6 @@ foreach(layer IN LISTS WIMBLE_LAYERS)
 endforeach()
 target_link_libraries(vortex_test PRIVATE wimble_vortex_cases)
 target_link_libraries(cuda_test PRIVATE wimble_vortex_cases wimble_emulator)
-target_include_directories(cuda_test SYSTEM PRIVATE ${PROJECT_SOURCE_DIR}/include)
 add_dependencies(api_test wimble_emulated_cuda)
 target_compile_definitions(api_test PRIVATE WIMBLE_EMULATOR="$<TARGET_FILE:wimble_emulated_cuda>")
 
