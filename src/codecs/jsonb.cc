@@ -26,7 +26,6 @@ enum JsonbNumber : uint8_t {
 
 constexpr int kJsonbCountBits = 29;
 constexpr int kJsonbSizeBits = 28;
-constexpr size_t kMaxJsonbDepth = 256;
 
 void AppendBigEndian(uint64_t value, size_t width, std::string& out) {
   while (width-- > 0) out += static_cast<char>(value >> (8 * width));
@@ -36,12 +35,6 @@ uint64_t LoadBigEndian(Bytes bytes) {
   uint64_t value = 0;
   for (const uint8_t byte : bytes) value = value << 8 | byte;
   return value;
-}
-
-void CheckJsonbDepth(size_t depth) {
-  if (depth > kMaxJsonbDepth) {
-    throw LimitError("a JSON value is nested more than {} levels deep", kMaxJsonbDepth);
-  }
 }
 
 // Takes the events of nlohmann's parser, which names them.
@@ -76,7 +69,7 @@ class JsonbEncoder {
 
   bool start_array(size_t /*size*/) {
     starts_.push_back(items_.size());
-    CheckJsonbDepth(starts_.size());
+    CheckJsonDepth(starts_.size());
     return true;
   }
   bool start_object(size_t size) { return start_array(size); }
@@ -240,7 +233,7 @@ void SpellJsonItem(JsonbItems& items, size_t depth, std::string& out) {
 }
 
 void SpellJsonDocument(Bytes jsonb, size_t depth, std::string& out) {
-  CheckJsonbDepth(depth);
+  CheckJsonDepth(depth);
   ByteReader in(jsonb, "a JSONB value");
   const uint64_t header = LoadBigEndian(in.Take(4));
   const auto kind = static_cast<JsonbKind>(header >> kJsonbCountBits);
@@ -269,6 +262,12 @@ void SpellJsonDocument(Bytes jsonb, size_t depth, std::string& out) {
 }
 
 }  // namespace
+
+void CheckJsonDepth(size_t depth) {
+  constexpr size_t kMaxDepth = 256;
+  if (depth > kMaxDepth)
+    throw LimitError("a JSON value is nested more than {} levels deep", kMaxDepth);
+}
 
 void EncodeJsonb(std::string_view text, std::string& out) {
   // The parser would take a zero byte for the end.

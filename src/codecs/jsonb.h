@@ -13,6 +13,9 @@
 
 namespace wimble {
 
+// Throws LimitError for nesting too deep for the code that recurses through a JSON value.
+void CheckJsonDepth(size_t depth);
+
 // Appends to `out`. Throws InvalidArgumentError for text that is not JSON or that repeats a key.
 void EncodeJsonb(std::string_view text, std::string& out);
 // Appends JSON without spaces. Throws CorruptError.

@@ -7,9 +7,8 @@
 //   call               a function; then come its arguments, perhaps `options`, and `end`
 //   options            the column that holds them, as a struct
 
-#include <charconv>
-
 #include "array/utf8.h"
+#include "base/parse_number.h"
 #include "expr/arrow/ipc.h"
 #include "expr/syntax.h"
 
@@ -22,10 +21,9 @@ bool IsAssociative(std::string_view function) {
 }
 
 size_t ParseCount(const std::string& text) {
-  size_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || *end != '\0') throw CorruptError("a number is malformed");
-  return count;
+  const auto count = ParseWholeText<size_t>(text);
+  if (!count) throw CorruptError("a number is malformed");
+  return *count;
 }
 
 void CheckUtf8(const Scalar& value) {

@@ -1,10 +1,11 @@
 // Functions of strings that hold JSON.
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/parse_number.h"
+#include "codecs/jsonb.h"
 #include "expr/functions/function.h"
 #include "expr/values/vectors.h"
 
@@ -16,16 +17,6 @@ using Json = nlohmann::json;
 
 // The keys of objects, or the positions in arrays, from the top down.
 using Path = std::vector<std::string>;
-
-// Writing a value out recurses.
-constexpr size_t kMaxJsonDepth = 256;
-
-template <class T>
-std::optional<T> ParseWhole(std::string_view text) {
-  T value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  return error == std::errc() && end == text.end() ? std::optional(value) : std::nullopt;
-}
 
 // Reads "$.name[0]['other name']". The "$." may be left out.
 Path ParsePath(std::string_view text) {
@@ -40,7 +31,7 @@ Path ParsePath(std::string_view text) {
       throw InvalidArgumentError("{} is not a JSON path", Quoted(text));
     }
     const std::string_view step = quoted ? rest.substr(1, end++ - 1) : rest.substr(0, end);
-    if (!quoted && (step == "*" || (bracketed && !ParseWhole<uint64_t>(step)))) {
+    if (!quoted && (step == "*" || (bracketed && !ParseWholeText<uint64_t>(step)))) {
       throw UnsupportedError("the JSON path {} has a wildcard, a slice or a filter", Quoted(text));
     }
     rest.remove_prefix(end);
@@ -54,17 +45,15 @@ Path ParsePath(std::string_view text) {
 }
 
 void CheckDepth(std::string_view text) {
-  ptrdiff_t depth = 0;
+  size_t depth = 0;
   bool in_string = false;
   for (size_t i = 0; i < text.size(); ++i) {
     const char c = text[i];
     if (c == '\\') ++i;
     if (c == '"') in_string = !in_string;
     if (in_string) continue;
-    depth += c == '[' || c == '{' ? 1 : c == ']' || c == '}' ? -1 : 0;
-    if (depth > ptrdiff_t{kMaxJsonDepth}) {
-      throw LimitError("a JSON value is nested more than {} levels deep", kMaxJsonDepth);
-    }
+    if (c == '[' || c == '{') CheckJsonDepth(++depth);
+    if ((c == ']' || c == '}') && depth != 0) --depth;
   }
 }
 
@@ -74,7 +63,7 @@ std::optional<Json> Find(std::string_view text, const Path& path) {
   if (document.is_discarded()) throw InvalidArgumentError("{} is not valid JSON", Quoted(text));
   Json* value = &document;
   for (const std::string& step : path) {
-    const auto index = ParseWhole<uint64_t>(step);
+    const auto index = ParseWholeText<uint64_t>(step);
     if (value->is_array() && index && *index < value->size()) {
       value = &(*value)[*index];
     } else if (const auto member = value->find(step); member != value->end()) {
@@ -93,7 +82,7 @@ std::optional<double> AsDouble(const Json& value) {
 }
 
 std::optional<int64_t> AsInteger(const Json& value) {
-  if (value.is_string()) return ParseWhole<int64_t>(value.get_ref<const std::string&>());
+  if (value.is_string()) return ParseWholeText<int64_t>(value.get_ref<const std::string&>());
   if (value.is_number_integer()) {
     if (value.is_number_unsigned() && value.get<uint64_t>() > INT64_MAX) return std::nullopt;
     return value.get<int64_t>();

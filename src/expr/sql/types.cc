@@ -1,8 +1,8 @@
 #include "expr/sql/types.h"
 
 #include <array>
-#include <charconv>
 
+#include "base/parse_number.h"
 #include "expr/values/calendar.h"
 #include "expr/values/exact.h"
 #include "expr/values/unicode.h"
@@ -59,14 +59,12 @@ TypeId TakeTypeName(Lexer& lexer, std::span<const TypeName> names) {
 }
 
 int32_t TakeNumber(Lexer& lexer, int32_t min, int32_t max) {
-  const std::string_view text = lexer.next().source;
-  int32_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end() || value < min || value > max) {
+  const auto value = ParseWholeText<int32_t>(lexer.next().source);
+  if (!value || *value < min || *value > max) {
     lexer.FailExpecting(Format("a number from {} to {}", min, max));
   }
   lexer.Take();
-  return value;
+  return *value;
 }
 
 // Reads "(precision[, scale])".
@@ -156,11 +154,7 @@ TypePtr ParseArrowTypeName(std::string_view name) {
 }
 
 std::optional<Scalar> ParseNumeral(std::string_view text) {
-  int64_t whole = 0;
-  if (const auto [end, error] = std::from_chars(text.begin(), text.end(), whole);
-      error == std::errc() && end == text.end()) {
-    return Int64Scalar(whole);
-  }
+  if (const auto whole = ParseWholeText<int64_t>(text)) return Int64Scalar(*whole);
   const auto decimal = ParseDecimal(text);
   if (!decimal) return std::nullopt;
   const auto digits = std::count_if(text.begin(), text.end(), [](char c) { return c >= '0'; });

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/format.h"
+#include "base/parse_number.h"
 
 namespace wimble {
 namespace {
@@ -18,10 +19,9 @@ bool TakeSign(std::string_view& text) {
 
 std::optional<int64_t> ParseExponent(std::string_view text) {
   const bool negative = TakeSign(text);
-  uint32_t value = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  return negative ? -int64_t{value} : int64_t{value};
+  const auto value = ParseWholeText<uint32_t>(text);
+  if (!value) return std::nullopt;
+  return negative ? -int64_t{*value} : int64_t{*value};
 }
 
 }  // namespace

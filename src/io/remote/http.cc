@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <deque>
 
 #include "base/format.h"
 #include "base/interleave.h"
+#include "base/parse_number.h"
 #include "base/random.h"
 #include "io/remote/transfer.h"
 
@@ -158,11 +158,6 @@ std::string_view TrimSpaces(std::string_view text) {
   return text.substr(0, text.find_last_not_of(kSpaces) + 1);
 }
 
-std::optional<uint64_t> ParseCount(std::string_view text) {
-  uint64_t count = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return count;
-}
+std::optional<uint64_t> ParseCount(std::string_view text) { return ParseWholeText<uint64_t>(text); }
 
 }  // namespace wimble::remote

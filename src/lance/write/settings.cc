@@ -1,6 +1,6 @@
 #include "lance/write/settings.h"
 
-#include <charconv>
+#include "base/parse_number.h"
 
 namespace wimble::lance {
 namespace {
@@ -13,9 +13,8 @@ class Hints {
   void ReadNumber(std::string_view key, T min, T max, std::optional<T>& out) const {
     const auto text = EncodingHint(field_, key);
     if (!text) return;
-    T value{};
-    const auto [end, failure] = std::from_chars(text->begin(), text->end(), value);
-    if (failure != std::errc() || end != text->end() || !(value >= min && value <= max)) {
+    const std::optional<T> value = ParseWholeText<T>(*text);
+    if (!value || !(*value >= min && *value <= max)) {
       Refuse(key, Format("a number from {} to {}", min, max));
     }
     out = value;
