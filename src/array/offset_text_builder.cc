@@ -67,6 +67,7 @@ class OffsetTextBuilder final : public TextBuilder {
   // Strings up to this size are copied in whole words, into the padding, and so with no branch.
   static constexpr size_t kShortCopy = kBufferPadding;
   static constexpr size_t kBatch = 1024;
+  static constexpr size_t kMostTabled = 4096;  // Their slots stay in the cache.
 
   void AppendValues(const Array& source, RowRange range) override {
     if (source.type->shape() != Shape::kText) {
@@ -103,7 +104,7 @@ class OffsetTextBuilder final : public TextBuilder {
     if (source.values.data() != tabled_.values.data() || source.length != tabled_.length ||
         !std::ranges::equal(source.data, tabled_.data, {}, &Buffer::data, &Buffer::data) ||
         source.type != tabled_.type) {
-      if (source.length > pick_count / 4) return nullptr;
+      if (source.length > std::min(pick_count / 4, kMostTabled)) return nullptr;
       table_ = ShortStrings::From(source, memory());
       tabled_ = source;
     }
@@ -144,7 +145,7 @@ class OffsetTextBuilder final : public TextBuilder {
         uint8_t* const text = Extend(starts.data(), batch);
         size_t i = 0;
         if (padded && longest <= kShortCopy) {
-          i = longest <= 8 ? CopyShort<8>(value_at, {starts.data(), batch}, 1, text)
+          i = longest <= 8 ? CopyShort<8>(value_at, {starts.data(), batch}, longest, text)
                            : CopyShort<16>(value_at, {starts.data(), batch}, longest, text);
         }
         for (; i < batch; ++i) {
@@ -160,6 +161,8 @@ class OffsetTextBuilder final : public TextBuilder {
   }
 
   void FinishValues(Array& array) override {
+    tabled_ = {};
+    table_.reset();
     ExtendOffsets(0);
     array.values = offsets_.Finish();
     array.data = {adopted_.empty() ? text_.Finish() : std::move(adopted_)};

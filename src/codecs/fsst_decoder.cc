@@ -28,8 +28,7 @@ FsstDecoder::FsstDecoder(Bytes symbols, Bytes sizes) {
 }
 
 template <bool kPlaces>
-FsstDecoder::Text FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text,
-                                      uint32_t* places) const {
+DecodedText FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text, uint32_t* places) const {
   const uint8_t* from = codes.data();
   const uint8_t* const end = from + codes.size();
   uint64_t size = 0;
@@ -80,12 +79,11 @@ FsstDecoder::Text FsstDecoder::Expand(Bytes codes, std::span<uint8_t> text,
   return {size, (all_bits & kHighBits) == 0};
 }
 
-FsstDecoder::Text FsstDecoder::Decode(Bytes codes, std::span<uint8_t> text) const {
+DecodedText FsstDecoder::Decode(Bytes codes, std::span<uint8_t> text) const {
   return Expand<false>(codes, text, nullptr);
 }
 
-FsstDecoder::Text FsstDecoder::DecodeWithPlaces(Bytes codes, uint8_t* text,
-                                                uint32_t* places) const {
+DecodedText FsstDecoder::DecodeWithPlaces(Bytes codes, uint8_t* text, uint32_t* places) const {
   return Expand<true>(codes, {text, LargestText(codes.size())}, places);
 }
 

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/bytes.h"
+#include "codecs/decoded_text.h"
 
 namespace wimble {
 
@@ -16,26 +17,21 @@ class FsstDecoder {
   // `symbols` has 8 bytes for each byte of `sizes`. Throws CorruptError on a bad table.
   FsstDecoder(Bytes symbols, Bytes sizes);
 
-  struct Text {
-    uint64_t size;
-    bool ascii;  // False if unknown.
-  };
-
   // Stops, with a size above text.size(), as soon as the text is known not to fit. `codes` must be
   // padded. A code without a symbol stands for nothing.
-  Text Decode(Bytes codes, std::span<uint8_t> text) const;
+  DecodedText Decode(Bytes codes, std::span<uint8_t> text) const;
 
   // For strings of unknown sizes. `text` must have room for any text of so many codes, which must
   // be below 4 GiB. `places` is padded, and gets the size of the text ahead of each code, then of
   // all.
-  Text DecodeWithPlaces(Bytes codes, uint8_t* text, uint32_t* places) const;
+  DecodedText DecodeWithPlaces(Bytes codes, uint8_t* text, uint32_t* places) const;
   static constexpr uint64_t LargestText(uint64_t code_count) { return 8 * code_count; }
 
   uint64_t size_bytes() const { return sizeof *this; }
 
  private:
   template <bool kPlaces>
-  Text Expand(Bytes codes, std::span<uint8_t> text, uint32_t* places) const;
+  DecodedText Expand(Bytes codes, std::span<uint8_t> text, uint32_t* places) const;
 
   std::array<uint64_t, 256> symbols_{};
   std::array<uint8_t, 256> sizes_{};

@@ -57,7 +57,7 @@ void CodedTextNode::Decode(ReadSet& reads, const Rows& rows, Builder& out) const
   if (size / kMaxCodeBytes > all_codes.size()) throw CorruptError("strings outgrow their codes");
 
   const Buffer text = reads.memory().Allocate(size + kTextSlack).Slice(0, size);
-  const Expansion expansion =
+  const DecodedText expansion =
       Expand(reads, rows.is_range() ? std::span(&all_codes, 1) : std::span(extents),
              {text.Mutable(), size});
   if (expansion.size != size) throw CorruptError("strings do not decode to their stored lengths");

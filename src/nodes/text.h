@@ -3,6 +3,7 @@
 
 #include <span>
 
+#include "codecs/decoded_text.h"
 #include "nodes/extents.h"
 
 namespace wimble::nodes {
@@ -67,13 +68,9 @@ class CodedTextNode : public Node {
   static constexpr size_t kCodesPerCheck = 256;
   static constexpr size_t kTextSlack = kCodesPerCheck * kMaxCodeBytes;
 
-  struct Expansion {
-    uint64_t size;  // Of the text made. It stops early if this passes the size expected.
-    bool ascii;     // False if unknown.
-  };
-  // Decodes ordered extents of the codes into `text`.
-  virtual Expansion Expand(ReadSet& reads, std::span<const RowRange> codes,
-                           std::span<uint8_t> text) const = 0;
+  // Decodes ordered extents of the codes into `text`. It stops early once it has made too much.
+  virtual DecodedText Expand(ReadSet& reads, std::span<const RowRange> codes,
+                             std::span<uint8_t> text) const = 0;
 
  private:
   void Decode(ReadSet& reads, const Rows& rows, Builder& out) const override;

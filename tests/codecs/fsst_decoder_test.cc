@@ -16,10 +16,9 @@ bool DecodesAsAscii(std::string symbol, std::string codes, const std::string& ex
   const size_t code_count = codes.size();
   codes.resize(code_count + kBufferPadding);
   std::string text(expected.size() + FsstDecoder::kSlack, '\0');
-  const FsstDecoder::Text made =
-      FsstDecoder(AsBytes(symbol), AsBytes(size))
-          .Decode(AsBytes(codes).first(code_count),
-                  {reinterpret_cast<uint8_t*>(text.data()), expected.size()});
+  const DecodedText made = FsstDecoder(AsBytes(symbol), AsBytes(size))
+                               .Decode(AsBytes(codes).first(code_count),
+                                       {reinterpret_cast<uint8_t*>(text.data()), expected.size()});
   EXPECT_EQ(text.substr(0, made.size), expected);
   return made.ascii;
 }

@@ -32,16 +32,14 @@ class FsstNode final : public CodedTextNode {
         memo_(in.file()) {}
 
  private:
-  Expansion Expand(ReadSet& reads, std::span<const RowRange> codes,
-                   std::span<uint8_t> text) const override {
+  DecodedText Expand(ReadSet& reads, std::span<const RowRange> codes,
+                     std::span<uint8_t> text) const override {
     static_assert(FsstDecoder::kSlack <= kTextSlack);
     const auto decoder = memo_.Get(reads, 0, [&] {
       return FsstDecoder(parts_.symbols.GetAll(reads).bytes(),
                          parts_.symbol_sizes.GetAll(reads).bytes());
     });
-    const auto [size, ascii] =
-        decoder->Decode(JoinExtents(reads, parts_.codes, codes).bytes(), text);
-    return {size, ascii};
+    return decoder->Decode(JoinExtents(reads, parts_.codes, codes).bytes(), text);
   }
 
   FsstParts parts_;

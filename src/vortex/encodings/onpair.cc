@@ -99,8 +99,8 @@ class OnPairNode final : public CodedTextNode {
         memo_(in.file()) {}
 
  private:
-  Expansion Expand(ReadSet& reads, std::span<const RowRange> extents,
-                   std::span<uint8_t> text) const override {
+  DecodedText Expand(ReadSet& reads, std::span<const RowRange> extents,
+                     std::span<uint8_t> text) const override {
     const auto table =
         memo_.Get(reads, 0, [&] { return LoadTokens(reads, tokens_, *token_offsets_); });
     const size_t width = codes_->number().width;
