@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <chrono>
+#include <cstdlib>
 
 #include "base/format.h"
 
@@ -41,6 +42,14 @@ void DropReference(PyObject* object) {
 }  // namespace
 
 SleepAtExit::~SleepAtExit() { SleepIfExiting(); }
+
+void SleepRatherThanAbortAtExit() {
+  static const std::terminate_handler previous = std::set_terminate([] {
+    if (!std::current_exception()) SleepIfExiting();
+    if (previous != nullptr) previous();
+    std::abort();
+  });
+}
 
 GilRelease::GilRelease()
     : state_(Py_IsInitialized() != 0 && PyGILState_Check() != 0 ? PyEval_SaveThread() : nullptr) {}

@@ -20,6 +20,10 @@ struct SleepAtExit {
   ~SleepAtExit();
 };
 
+// The same where no guard can stand: pyarrow asks for the GIL within destructors, such as the one
+// that a table inherits. Any other call of std::terminate goes on to the previous handler.
+void SleepRatherThanAbortAtExit();
+
 // Drops the GIL for a scope, if this thread holds it.
 class GilRelease {
  public:

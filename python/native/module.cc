@@ -3,6 +3,7 @@
 #include "native/bindings.h"
 #include "native/devices.h"
 #include "native/errors.h"
+#include "native/gil.h"
 #include "native/shuffles.h"
 #include "native/storage.h"
 
@@ -12,6 +13,7 @@ NB_MODULE(_native, module) {
 
   // A daemon thread, or a stream that another library holds, may rightly outlive the interpreter.
   nanobind::set_leak_warnings(false);
+  python::SleepRatherThanAbortAtExit();
   python::RegisterErrors();
 
   module.attr("version") = WIMBLE_VERSION;

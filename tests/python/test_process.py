@@ -125,6 +125,33 @@ def test_exit_while_threads_are_in_callbacks(trips_path):
     assert_prints("leaving", code, trips_path)
 
 
+def test_exit_while_threads_drop_tables(tmp_path):
+    """A table is a pyarrow dataset, whose destructor lets go of the GIL and asks for it again."""
+    code = """
+        import sys, threading, time, wimble
+        wimble.write_dataset({"id": [1]}, sys.argv[1])
+        shares = [[wimble.dataset(sys.argv[1]) for _ in range(300)] for _ in range(8)]
+        together = threading.Barrier(len(shares) + 1)
+
+        def drop(tables):
+            together.wait()
+            tables.clear()
+
+        class SlowToExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+
+        sys.last_words = SlowToExit()
+        print("leaving", flush=True)
+        for share in shares:
+            threading.Thread(target=drop, args=(share,), daemon=True).start()
+        together.wait()
+        while all(shares):
+            time.sleep(0)
+    """
+    assert_prints("leaving", code, tmp_path)
+
+
 def test_exit_with_streams_half_read_and_threads_scanning(trips_path):
     code = f"""{ENDLESS_SCAN}
 file = wimble.open_file(open(sys.argv[1], "rb").read())
