@@ -225,7 +225,9 @@ bool HasRoomBeside(size_t running, const Memory& memory) {
 
 void InterleaveFor(const Memory& memory, const StopToken& stop, size_t count,
                    FunctionRef<void(size_t)> body) {
-  LoopBacklog(memory, stop, count, body).Run();
+  if (count != 1) return LoopBacklog(memory, stop, count, body).Run();
+  stop.Poll();
+  WithStop(stop, [&] { body(0); });
 }
 
 void Interleave(Backlog& backlog) {
@@ -260,8 +262,14 @@ void TakeTurn(Pump pump) {
   pump(/*may_sleep=*/!DealTurns(weave));
 }
 
+bool HasOtherTasks() {
+  const TurnScope* scope = current_scope;
+  while (scope != nullptr && scope->backlog == nullptr) scope = scope->outer;
+  return scope != nullptr;
+}
+
 void YieldTurn() {
-  if (current_scope != nullptr) TakeTurn([](bool /*may_sleep*/) noexcept {});
+  if (HasOtherTasks()) TakeTurn([](bool /*may_sleep*/) noexcept {});
 }
 
 void CheckWaitStop() { CheckScope(current_scope); }
