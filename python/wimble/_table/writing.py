@@ -196,6 +196,13 @@ def write_fragments(
 class Writing(Handle):
     def insert(self, data: Any, *, mode: str = "append", **kwargs: Any) -> None:
         """Appends rows. It takes the arguments of `write_dataset`."""
+        if not kwargs:  # Checking the defaults would slow a small append.
+            limits = MAX_ROWS_PER_FILE, MAX_BYTES_PER_FILE
+            request = make_request(self._table, mode, None, None, *limits, None)
+            rows = open_rows(data)
+            with also(OSError):
+                self._table = _native.write_rows(self._table, *rows, request, [])
+            return
         table = write_dataset(data, self, mode=mode, **kwargs)._table
         self._table = _on_line(table, self._table.line()) if "durable" in kwargs else table
 
