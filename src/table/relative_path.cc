@@ -1,8 +1,8 @@
 #include "table/relative_path.h"
 
-#include <charconv>
-#include <cstdint>
 #include <string>
+
+#include "io/url_escapes.h"
 
 namespace wimble::table {
 
@@ -11,15 +11,7 @@ bool StaysBeneath(std::string_view path) {
   // What ends a part for some file system, URL parser or server.
   constexpr std::string_view kPartEnds = "/\\?#;";
   std::string part;
-  for (size_t i = 0; i < path.size(); ++i) {
-    char letter = path[i];
-    if (uint8_t byte = 0; letter == '%' && i + 2 < path.size()) {
-      const char* end = path.data() + i + 3;
-      if (std::from_chars(end - 2, end, byte, 16).ptr == end) {
-        letter = static_cast<char>(byte);
-        i += 2;
-      }
-    }
+  for (const char letter : DecodeUrlPart(path)) {
     if (kPartEnds.find(letter) == std::string_view::npos) {
       part += letter;
     } else if (part == "..") {

@@ -31,6 +31,25 @@ TEST(Interleave, TasksThatWaitAllStartAtAnyThreadCount) {
   }
 }
 
+TEST(Interleave, ALoneTaskHasNoOthersAndStillStops) {
+  Context context;
+  const auto has_others = [&](size_t count) {
+    bool found = false;
+    InterleaveFor(context.memory(), StopToken(), count, [&](size_t) { found = HasOtherTasks(); });
+    return found;
+  };
+  EXPECT_FALSE(has_others(1));
+  EXPECT_TRUE(has_others(2));
+  InterleaveFor(context.memory(), StopToken(), 2, [&](size_t) { EXPECT_TRUE(has_others(1)); });
+
+  StopToken stop;
+  const auto wait_for_ever = [&](size_t /*index*/) {
+    stop.RequestStop();
+    WaitUntil([] { return false; });
+  };
+  EXPECT_THROW(InterleaveFor(context.memory(), stop, 1, wait_for_ever), CancelledError);
+}
+
 TEST(Interleave, EachTaskKeepsItsOwnException) {
   Context context;
   size_t waiting = 0;

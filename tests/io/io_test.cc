@@ -4,6 +4,7 @@
 
 #include "io/file_ends.h"
 #include "io/read_set.h"
+#include "io/url_escapes.h"
 #include "support/arrays.h"
 #include "support/errors.h"
 #include "support/watched_input.h"
@@ -88,6 +89,14 @@ TEST_P(Stores, OneOfManyWritersCreatesAFile) {
   EXPECT_EQ(store().List(folder), Names{"a"});
 }
 
+TEST_P(Stores, MakesTheFoldersThatAFileNeeds) {
+  for (const bool replace : {false, true}) {
+    const std::string name = Format("{}/b//c/d", replace);
+    Begin(name, "deep", {.replace = replace, .make_folders = true})->Commit();
+    EXPECT_EQ(Read(name), "deep");
+  }
+}
+
 TEST_P(Stores, ListsAndDeletes) {
   fs::create_directory(Path("inner"));
   for (const char* name : {"b", "inner/c", "a", "d"}) Begin(name, "")->Commit();
@@ -123,6 +132,25 @@ TEST_P(LocalFiles, AnOverwriteKeepsLinksAndPermissions) {
   EXPECT_EQ(fs::status(Path("a")).permissions(), kPrivate);
 }
 
+TEST_P(LocalFiles, AFileIsNoFolder) {
+  Begin("a", "file")->Commit();
+  EXPECT_TRUE(Throws<NotFoundError>(
+      [&] { Begin("a/b/c", "", {.replace = false, .make_folders = true}); }, "a/b/c"));
+  EXPECT_EQ(Read("a"), "file");
+}
+
+TEST_P(LocalFiles, LargeWritesReserveOnlyWhatTheyFill) {
+  const std::string first(300'001, 'x');
+  const std::string second(700'003, 'y');
+  const auto output = Begin("a", first);
+  output->Append(AsBytes(second));
+  output->Commit();
+  EXPECT_TRUE(Read("a") == first + second);
+  struct stat status{};
+  ASSERT_EQ(stat(Path("a").c_str(), &status), 0);
+  EXPECT_LT(status.st_blocks * 512, status.st_size + (128 << 10));
+}
+
 TEST_P(LocalFiles, ShrinkingUnderAReaderIsAnError) {
   Begin("a", "contents")->Commit();
   const auto input = store().Open(Path("a"));
@@ -137,6 +165,16 @@ std::string RandomBytes(size_t size) {
   std::string bytes(RoundUp(size, 8), '\0');
   for (size_t at = 0; at < size; at += 8) StoreAt(&bytes[at], random());
   return bytes.substr(0, size);
+}
+
+TEST(UrlEscapes, CarryEveryByteAndLeaveMalformedOnesAlone) {
+  const std::string bytes = RandomBytes(4096);
+  EXPECT_EQ(DecodeUrlPart(EncodeUrlPart(bytes)), bytes);
+  EXPECT_EQ(EncodeUrlPart("a b/c+%", "/"), "a%20b/c%2B%25");
+  EXPECT_EQ(DecodeUrlPart("%2e%2E+%252e"), "..+%2e");
+  for (const char* text : {"%", "%2", "%2g", "%g2", "%-1", "100%"}) {
+    EXPECT_EQ(DecodeUrlPart(text), text);
+  }
 }
 
 TEST(FileEnds, ComeInOneBatchAndExtendBackwards) {

@@ -124,8 +124,8 @@ class LocalOutput final : public OutputFile {
   }
 
   // ext4 writes a third sooner into blocks that it has allocated at once. Other file systems may
-  // lose by it, as btrfs loses its compression. And only if it allocates late does ext4 write out an
-  // unsynced replacement before its name. A failure is left for the write to report.
+  // lose by it, as btrfs loses its compression. And only if it allocates late does ext4 write out
+  // an unsynced replacement before its name. A failure is left for the write to report.
   void ReserveBlocks([[maybe_unused]] off_t size) const {
 #ifdef __linux__
     constexpr off_t kLeastSize = off_t{256} << 10;

@@ -3,6 +3,7 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "io/url_escapes.h"
 
 namespace wimble::remote {
 namespace {

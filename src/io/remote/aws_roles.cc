@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/fork.h"
 #include "io/remote/xml.h"
+#include "io/url_escapes.h"
 
 namespace wimble::remote {
 namespace {

@@ -26,7 +26,7 @@ Milliseconds Backoff(uint64_t failures, const Reply& reply) {
   const Milliseconds most =
       std::min(kLongestBackoff, kFirstBackoff * (1 << std::min<uint64_t>(failures - 1, 10)));
   const Milliseconds spread(most.count() / 2 + RandomBits() % (most.count() / 2));
-  const uint64_t asked = ParseCount(reply.header("retry-after")).value_or(0);
+  const uint64_t asked = ParseWholeText<uint64_t>(reply.header("retry-after")).value_or(0);
   return std::max(spread, Milliseconds(1000 * std::min<uint64_t>(asked, 30)));
 }
 
@@ -132,18 +132,6 @@ std::vector<Reply> Exchange(const HttpSettings& settings, std::span<const Reques
   return batch.TakeReplies();
 }
 
-std::string EncodeUrlPart(std::string_view text, std::string_view kept) {
-  std::string encoded;
-  for (const char letter : text) {
-    const auto byte = static_cast<unsigned char>(letter);
-    const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
-                       std::string_view("-._~").find(letter) != std::string_view::npos ||
-                       kept.find(letter) != std::string_view::npos;
-    encoded += plain ? std::string(1, letter) : Format("%{:02X}", byte);
-  }
-  return encoded;
-}
-
 std::string LowerCase(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) {
@@ -157,7 +145,5 @@ std::string_view TrimSpaces(std::string_view text) {
   text.remove_prefix(std::min(text.size(), text.find_first_not_of(kSpaces)));
   return text.substr(0, text.find_last_not_of(kSpaces) + 1);
 }
-
-std::optional<uint64_t> ParseCount(std::string_view text) { return ParseWholeText<uint64_t>(text); }
 
 }  // namespace wimble::remote

@@ -72,11 +72,7 @@ std::vector<Reply> Exchange(const HttpSettings& settings, std::span<const Reques
                             Patience patience = Patience::kStoppable,
                             bool (*is_passing)(const Request&, const Reply&) = nullptr);
 
-// Escapes all but letters, digits, "-._~" and the characters of `kept`.
-std::string EncodeUrlPart(std::string_view text, std::string_view kept = {});
-
 std::string LowerCase(std::string_view text);
 std::string_view TrimSpaces(std::string_view text);
-std::optional<uint64_t> ParseCount(std::string_view text);
 
 }  // namespace wimble::remote

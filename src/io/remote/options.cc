@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "base/error.h"
+#include "base/parse_number.h"
 
 namespace wimble::remote {
 namespace {
@@ -80,7 +81,7 @@ bool OptionReader::Flag(Names names) {
 std::optional<uint64_t> OptionReader::Count(Names names) {
   const std::optional<std::string> value = Text(names);
   if (!value) return std::nullopt;
-  if (const std::optional<uint64_t> count = ParseCount(*value)) return count;
+  if (const std::optional<uint64_t> count = ParseWholeText<uint64_t>(*value)) return count;
   throw InvalidArgumentError("the storage option {} must be a whole number", *names.begin());
 }
 
@@ -88,7 +89,7 @@ std::optional<Milliseconds> OptionReader::Duration(Names names) {
   const std::optional<std::string> value = Text(names);
   if (!value) return std::nullopt;
   const size_t digits = std::min(value->size(), value->find_first_not_of("0123456789"));
-  const uint64_t count = ParseCount(value->substr(0, digits)).value_or(UINT64_MAX);
+  const uint64_t count = ParseWholeText<uint64_t>(value->substr(0, digits)).value_or(UINT64_MAX);
   constexpr std::array<std::pair<std::string_view, int64_t>, 6> kUnits{
       {{"ms", 1}, {"", 1'000}, {"s", 1'000}, {"m", 60'000}, {"min", 60'000}, {"h", 3'600'000}}};
   for (const auto& [unit, milliseconds] : kUnits) {

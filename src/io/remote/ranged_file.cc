@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/parse_number.h"
 #include "io/remote/flights.h"
 
 namespace wimble::remote {
@@ -26,9 +27,9 @@ std::optional<ContentRange> ParseContentRange(const Reply& reply) {
   const size_t dash = text.find('-');
   const size_t slash = text.find('/');
   if (slash == std::string_view::npos || dash > slash) return std::nullopt;
-  const auto first = ParseCount(text.substr(0, dash));
-  const auto last = ParseCount(text.substr(dash + 1, slash - dash - 1));
-  const auto size = ParseCount(text.substr(slash + 1));
+  const auto first = ParseWholeText<uint64_t>(text.substr(0, dash));
+  const auto last = ParseWholeText<uint64_t>(text.substr(dash + 1, slash - dash - 1));
+  const auto size = ParseWholeText<uint64_t>(text.substr(slash + 1));
   if (!first || !last || !size || *first > *last || *last >= *size) return std::nullopt;
   return ContentRange{{*first, *last - *first + 1}, *size};
 }

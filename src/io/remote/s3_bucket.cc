@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "io/remote/curl.h"
+#include "io/url_escapes.h"
 
 namespace wimble::remote {
 namespace {

@@ -1,9 +1,10 @@
 #include <algorithm>
-#include <charconv>
 #include <exception>
 
+#include "base/parse_number.h"
 #include "io/remote/s3_bucket.h"
 #include "io/remote/stores.h"
+#include "io/url_escapes.h"
 
 namespace wimble::remote {
 namespace {
@@ -22,16 +23,9 @@ void CheckKey(const std::string& key) {
 
 // A listing's keys come escaped, since XML cannot hold every character. A plus is a space.
 std::string DecodeKey(std::string_view text) {
-  std::string key;
-  for (size_t i = 0; i < text.size(); ++i) {
-    uint8_t byte = text[i] == '+' ? ' ' : text[i];
-    if (byte == '%' && i + 2 < text.size()) {
-      std::from_chars(&text[i + 1], &text[i + 2] + 1, byte, /*base=*/16);
-      i += 2;
-    }
-    key += static_cast<char>(byte);
-  }
-  return key;
+  std::string escaped(text);
+  std::ranges::replace(escaped, '+', ' ');
+  return DecodeUrlPart(escaped);
 }
 
 class S3Store final : public Store {
@@ -100,7 +94,7 @@ class S3Store final : public Store {
     const std::string_view listed = entry.TextOf("Key");
     const std::string key = is_escaped ? DecodeKey(listed) : std::string(listed);
     if (key.ends_with('/')) return;  // Some tools mark a folder with an empty object.
-    const std::optional<uint64_t> size = ParseCount(entry.TextOf("Size"));
+    const std::optional<uint64_t> size = ParseWholeText<uint64_t>(entry.TextOf("Size"));
     const std::optional<int64_t> modified = ParseAwsTime(entry.TextOf("LastModified"));
     if (!key.starts_with(prefix) || !size || !modified) ThrowBadListing(prefix);
     files.push_back({key.substr(prefix.size()), *size, *modified});

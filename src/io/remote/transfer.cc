@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/executor.h"
 #include "base/fork.h"
+#include "base/parse_number.h"
 #include "io/remote/addresses.h"
 
 namespace wimble::remote {
@@ -240,7 +241,7 @@ void Transfer::TakeHeader(std::string_view line) {
   if (line.starts_with("HTTP/")) {  // Another reply begins, as after a redirect.
     reply_ = {};
     const std::string_view rest = TrimSpaces(line.substr(std::min(line.size(), line.find(' '))));
-    reply_.status = static_cast<int>(ParseCount(rest.substr(0, 3)).value_or(0));
+    reply_.status = static_cast<int>(ParseWholeText<uint64_t>(rest.substr(0, 3)).value_or(0));
   } else if (const size_t colon = line.find(':'); colon != std::string_view::npos) {
     reply_.headers[LowerCase(line.substr(0, colon))] = TrimSpaces(line.substr(colon + 1));
   }

@@ -4,9 +4,11 @@
 #include <atomic>
 #include <set>
 
+#include "base/parse_number.h"
 #include "io/remote/options.h"
 #include "io/remote/ranged_file.h"
 #include "io/remote/stores.h"
+#include "io/url_escapes.h"
 
 namespace wimble::remote {
 namespace {
@@ -101,7 +103,8 @@ Location LocateOnWeb(std::string_view scheme, std::string_view rest,
   const std::string_view host = authority.substr(authority.rfind('@') + 1);
   // A password with a bare slash or question mark would be taken for the port, and shown.
   const size_t colon = host.find(':', host.starts_with('[') ? host.find(']') : 0);
-  if (host.empty() || (colon != std::string_view::npos && !ParseCount(host.substr(colon + 1)))) {
+  if (host.empty() ||
+      (colon != std::string_view::npos && !ParseWholeText<uint64_t>(host.substr(colon + 1)))) {
     throw InvalidArgumentError("the {}:// URL has no host, or its port is not a number", scheme);
   }
   std::string_view path = rest.substr(path_start, query_start - path_start);

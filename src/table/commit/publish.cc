@@ -140,6 +140,7 @@ TablePtr Publish(Draft& draft, Manifest manifest, const Transaction& transaction
 
 // A store syncs a file only as it writes it, so the manifest takes its own place. That is safe only
 // for the newest, which cleanup never removes; the commit after any other has synced their folder.
+// Syncing the folder alone would not do: a host's store has no such call.
 void SyncPublished(const Table& landed) {
   const Location file = ManifestOf(landed);
   if (!landed.home().durable || IsRemote(file)) return;
