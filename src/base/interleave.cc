@@ -227,7 +227,9 @@ void InterleaveFor(const Memory& memory, const StopToken& stop, size_t count,
                    FunctionRef<void(size_t)> body) {
   if (count != 1) return LoopBacklog(memory, stop, count, body).Run();
   stop.Poll();
-  WithStop(stop, [&] { body(0); });
+  EnteredScope scope(nullptr, &stop);
+  body(0);
+  if (scope.interruption) std::rethrow_exception(scope.interruption);
 }
 
 void Interleave(Backlog& backlog) {
@@ -262,14 +264,14 @@ void TakeTurn(Pump pump) {
   pump(/*may_sleep=*/!DealTurns(weave));
 }
 
-bool HasOtherTasks() {
+bool MayHaveOtherTasks() {
   const TurnScope* scope = current_scope;
   while (scope != nullptr && scope->backlog == nullptr) scope = scope->outer;
   return scope != nullptr;
 }
 
 void YieldTurn() {
-  if (HasOtherTasks()) TakeTurn([](bool /*may_sleep*/) noexcept {});
+  if (MayHaveOtherTasks()) TakeTurn([](bool /*may_sleep*/) noexcept {});
 }
 
 void CheckWaitStop() { CheckScope(current_scope); }

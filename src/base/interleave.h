@@ -55,8 +55,8 @@ using Pump = void (*)(bool may_sleep) noexcept;
 
 // One step of a wait: gives the thread's other tasks a turn, and pumps. Call it in a loop.
 void TakeTurn(Pump pump);
-// False if the caller's is the only task that this thread could run, so no turn is worth giving.
-bool HasOtherTasks();
+// Whether the caller runs within a backlog. If not, no turn is worth giving.
+bool MayHaveOtherTasks();
 // Gives the thread's other tasks one turn, and waits for nothing.
 void YieldTurn();
 // Throws if the caller's wait should end.

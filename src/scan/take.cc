@@ -11,9 +11,8 @@
 namespace wimble {
 namespace {
 
-// Fewer values than this are read sooner than another thread can be woken. Sharing one row's
-// columns does speed up a lone loop of takes, whose helper never sleeps, but halves the pace of a
-// loop on each core.
+// Fewer values than this are read sooner than another thread can be woken. A lower bound would
+// halve the pace of loaders that take single rows on every core.
 constexpr uint64_t kInlineValues = 128;
 // Likewise fewer fragments than this, even if they have yet to be opened.
 constexpr size_t kInlineFragments = 16;

@@ -35,7 +35,8 @@ TEST(Interleave, ALoneTaskHasNoOthersAndStillStops) {
   Context context;
   const auto has_others = [&](size_t count) {
     bool found = false;
-    InterleaveFor(context.memory(), StopToken(), count, [&](size_t) { found = HasOtherTasks(); });
+    InterleaveFor(context.memory(), StopToken(), count,
+                  [&](size_t) { found = MayHaveOtherTasks(); });
     return found;
   };
   EXPECT_FALSE(has_others(1));

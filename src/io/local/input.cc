@@ -61,7 +61,7 @@ class LocalInput final : public InputFile {
   // other tasks ask for theirs meanwhile, so that a disk has many requests at once. Without
   // such tasks, a plain read is quicker.
   size_t ReadCached(uint64_t offset, std::span<uint8_t> into) const {
-    if (!HasOtherTasks() || !can_ask_cache_.load(std::memory_order_relaxed)) return 0;
+    if (!MayHaveOtherTasks() || !can_ask_cache_.load(std::memory_order_relaxed)) return 0;
     const iovec whole{into.data(), into.size()};
     const ssize_t count =
         preadv2(file_.number(), &whole, 1, static_cast<off_t>(offset), RWF_NOWAIT);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 #ifdef __linux__
 #include <linux/magic.h>
@@ -25,7 +26,8 @@ std::string ParentOf(const std::string& path) {
 }
 
 void SyncFolderOf(const std::string& path, const std::string& for_file) {
-  if (!TrySyncFolder(ParentOf(path))) ThrowErrno(for_file, "sync its folder");
+  const int error = TrySyncFolder(ParentOf(path));
+  if (error != 0) ThrowErrno(for_file, "sync its folder", error);
 }
 
 void MakeFolders(const std::string& folder, bool durable, const std::string& for_file) {
@@ -35,7 +37,7 @@ void MakeFolders(const std::string& folder, bool durable, const std::string& for
   if (durable) SyncFolderOf(folder, for_file);
 }
 
-// Absolute. What is replaced is the file that a symbolic link leads to, not the link.
+// An absolute path. A replacement follows symbolic links, so that the file changes and they stay.
 std::string TargetOf(const std::string& path, bool replace) {
   if (!replace && path.starts_with('/')) return path;
   std::error_code error;
@@ -95,8 +97,11 @@ class LocalOutput final : public OutputFile {
   int TryOpen() {
 #ifdef O_TMPFILE
     static const bool can_name_later = access("/proc/self/fd", X_OK) == 0;
-    if (can_name_later) file_ = {ParentOf(target_), O_WRONLY | O_TMPFILE};
-    if (file_.is_open()) return 0;
+    if (can_name_later) {
+      file_ = {ParentOf(target_), O_WRONLY | O_TMPFILE};
+      if (file_.is_open()) return 0;
+      if (errno == ENOENT) return ENOENT;  // The folder is missing, not the feature.
+    }
 #endif
     std::string name = HiddenName();
     file_ = {name, O_WRONLY | O_CREAT | O_EXCL};
@@ -123,17 +128,20 @@ class LocalOutput final : public OutputFile {
     if (!staged_.empty()) unlink(std::exchange(staged_, {}).c_str());
   }
 
-  // ext4 writes a third sooner into blocks that it has allocated at once. Other file systems may
-  // lose by it, as btrfs loses its compression. And only if it allocates late does ext4 write out
-  // an unsynced replacement before its name. A failure is left for the write to report.
-  void ReserveBlocks([[maybe_unused]] off_t size) const {
+  // On ext4 this takes a quarter off the time in `write`, though files that are written side by
+  // side get shorter extents. Other file systems may lose by it, as btrfs loses its compression. A
+  // failure is left for the write to report.
+  void ReserveBlocks([[maybe_unused]] off_t size) {
 #ifdef __linux__
     constexpr off_t kLeastSize = off_t{256} << 10;
-    if (size < kLeastSize || (is_replacement_ && !options_.durable)) return;
-    struct statfs system{};
-    if (fstatfs(file_.number(), &system) == 0 && system.f_type == EXT4_SUPER_MAGIC) {
-      fallocate(file_.number(), FALLOC_FL_KEEP_SIZE, size_, size);
+    if (size < kLeastSize) return;
+    // ext4 flushes a file that is renamed over another only if its blocks are yet to be allocated.
+    if (is_replacement_ && !options_.durable) return;
+    if (!is_on_ext4_) {
+      struct statfs system{};
+      is_on_ext4_ = fstatfs(file_.number(), &system) == 0 && system.f_type == EXT4_SUPER_MAGIC;
     }
+    if (*is_on_ext4_) fallocate(file_.number(), FALLOC_FL_KEEP_SIZE, size_, size);
 #endif
   }
 
@@ -154,7 +162,8 @@ class LocalOutput final : public OutputFile {
   std::string target_;
   bool is_replacement_ = false;
   Descriptor file_;
-  std::string staged_;  // The file's hidden name, while it has one.
+  std::optional<bool> is_on_ext4_;  // Asked once, since a network file system asks its server.
+  std::string staged_;              // The file's hidden name, while it has one.
   off_t size_ = 0;
   off_t written_back_ = 0;
 };

@@ -98,7 +98,8 @@ class Local final : public Store {
 
   void SyncDeletions(const std::string& folder) override {
     CheckPath(folder);
-    if (!TrySyncFolder(folder) && errno != ENOENT) ThrowErrno(folder, "sync it");
+    const int error = TrySyncFolder(folder);
+    if (error != 0 && error != ENOENT) ThrowErrno(folder, "sync it", error);
   }
 };
 

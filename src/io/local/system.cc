@@ -22,9 +22,9 @@ Descriptor::~Descriptor() {
   if (is_open()) close(number_);
 }
 
-bool TrySyncFolder(const std::string& folder) {
+int TrySyncFolder(const std::string& folder) {
   const Descriptor opened(folder, O_RDONLY | O_DIRECTORY);
-  return opened.is_open() && fsync(opened.number()) == 0;
+  return opened.is_open() && fsync(opened.number()) == 0 ? 0 : errno;
 }
 
 }  // namespace wimble::local

@@ -38,8 +38,8 @@ class Descriptor {
   int number_ = -1;
 };
 
-// Makes a folder's list of names survive a crash. If it fails, errno says why.
-bool TrySyncFolder(const std::string& folder);
+// Makes a folder's list of names survive a crash. Returns 0 or an errno.
+int TrySyncFolder(const std::string& folder);
 
 std::shared_ptr<InputFile> OpenInput(std::string path);
 std::unique_ptr<OutputFile> CreateOutput(std::string path, CreateOptions options);

@@ -160,6 +160,10 @@ def test_external_blobs(tmp_path, pylance):
     with pytest.raises(OSError, match="outside the table's bases"):
         wimble.write_dataset(data, tmp_path / "refused")
     assert not files_in(tmp_path / "refused")
+    empty = wimble.write_dataset(data.slice(0, 0), tmp_path / "empty")
+    for defaults in {}, {"external_blob_mode": "reference"}:
+        with pytest.raises(OSError, match="outside the table's bases"):
+            empty.insert(data, **defaults)
 
     options = {
         "anywhere": {"allow_external_blob_outside_bases": True},
