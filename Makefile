@@ -56,11 +56,14 @@ test: .venv/.dev configure s3-server strace
 	ctest --preset release --parallel $(JOBS)
 	.venv/bin/python -m pytest -q --numprocesses $(JOBS) --dist loadfile
 
-# Packs the module that is already built, with the libraries that it needs, and tries the result.
+# Packs the module that is already built, with the libraries that it needs and their licence notices,
+# and tries the result.
 wheel: .venv/.dev module
 	rm -rf build/wheel dist
+	WIMBLE_NEED_NOTICES=1 cmake --install build/release --component wheel --prefix "$(CURDIR)/build/wheel" >/dev/null
 	.venv/bin/python -m pip wheel --quiet --disable-pip-version-check --no-deps --no-build-isolation \
-	  -C wheel.cmake=false -C wheel.platlib=true -C 'sdist.include=python/wimble/*.so' -w build/wheel .
+	  -C wheel.cmake=false -C wheel.platlib=true -C 'sdist.include=python/wimble/*.so' \
+	  -C wheel.force-include.build/wheel/notices=wimble/notices -w build/wheel .
 	PATH="$(BIN):$$PATH" auditwheel repair --strip --wheel-dir dist build/wheel/*.whl
 	.venv/bin/python tests/check_wheel.py dist/*.whl
 

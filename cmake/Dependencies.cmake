@@ -20,6 +20,9 @@ set(wimble_packages
   libxxhash-dev=xxhash.h
   libzstd-dev=zstd.h
   nlohmann-json3-dev=nlohmann/json.hpp)
+# The libraries so far are part of the product, so their licence notices go with it.
+list(TRANSFORM wimble_packages REPLACE "=.*" "" OUTPUT_VARIABLE WIMBLE_SHIPPED_PACKAGES)
+list(FILTER WIMBLE_SHIPPED_PACKAGES INCLUDE REGEX "-dev$")
 if(WIMBLE_TESTS)
   list(APPEND wimble_packages libgtest-dev=gtest/gtest.h)
 endif()
@@ -93,4 +96,17 @@ function(wimble_bundle_unpacked_libraries target destination)
     set(unpacked \"${WIMBLE_UNPACKED}\")
     set(destination \"${destination}\")
     include(\"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/BundleLibraries.cmake\")")
+endfunction()
+
+# Installs, into `destination`, the licence notices of the packages above, of the shared libraries
+# that `target` needs, and of OTHERS, each given as NAME=PATTERN. Further arguments go to install().
+function(wimble_install_notices target destination)
+  cmake_parse_arguments(PARSE_ARGV 2 given "" "" OTHERS)
+  install(CODE "
+    set(module \"$<TARGET_FILE:${target}>\")
+    set(unpacked \"${WIMBLE_UNPACKED}\")
+    set(destination \"${destination}\")
+    set(packages \"${WIMBLE_SHIPPED_PACKAGES}\")
+    set(others \"${given_OTHERS}\")
+    include(\"${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Notices.cmake\")" ${given_UNPARSED_ARGUMENTS})
 endfunction()

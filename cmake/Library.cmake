@@ -59,3 +59,4 @@ install(FILES ${generated}/wimble.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconf
 install(FILES ${generated}/wimbleConfig.cmake ${generated}/wimbleConfigVersion.cmake
   DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/wimble)
 wimble_bundle_unpacked_libraries(wimble ${bundle})
+wimble_install_notices(wimble ${CMAKE_INSTALL_DOCDIR}/notices)

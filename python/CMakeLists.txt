@@ -18,11 +18,25 @@ target_link_libraries(_native PRIVATE wimble_cuda)
 # serves the libraries that bundled ones need.
 target_link_options(_native PRIVATE LINKER:--exclude-libs,ALL LINKER:--disable-new-dtags)
 
+# nanobind has the notice of its hash map only at the top of the headers.
+set(robin_map ${NB_DIR}/ext/robin_map/include/tsl/robin_map.h)
+set(robin_map_notice ${CMAKE_CURRENT_BINARY_DIR}/robin-map.txt)
+file(REMOVE ${robin_map_notice})
+if(EXISTS ${robin_map})
+  file(READ ${robin_map} header)
+  if(header MATCHES "^/\\*[^#]*Copyright[^#]*\\*/\n")
+    file(WRITE ${robin_map_notice} "${CMAKE_MATCH_0}")
+  endif()
+endif()
+set(notices nanobind=${NB_DIR}-*.dist-info/licenses/LICENSE tsl-robin-map=${robin_map_notice})
+
 if(SKBUILD)
   set_target_properties(_native PROPERTIES INSTALL_RPATH "$ORIGIN")
   install(TARGETS _native LIBRARY DESTINATION wimble)
   wimble_bundle_unpacked_libraries(_native wimble)
+  wimble_install_notices(_native wimble/notices OTHERS ${notices})
 else()
+  wimble_install_notices(_native notices COMPONENT wheel EXCLUDE_FROM_ALL OTHERS ${notices})
   # A link in the source tree makes python/ importable as it stands.
   add_custom_command(TARGET _native POST_BUILD
     COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:_native>

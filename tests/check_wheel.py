@@ -1,14 +1,18 @@
 """Installs a wheel outside the checkout, checks what it holds, and runs the main job there."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import venv
 from pathlib import Path
 
+ROOT = Path(__file__).resolve().parents[1]
 LARGEST_SIZE = 15_000_000
 SYSTEM_LIBRARIES = ("linux-vdso", "ld-linux", "libc.", "libm.", "libgcc_s", "libstdc++")
+# Wimble's own, the compiler's, and that of the plug-in, which the wheel leaves out.
+HEADERS_WITHOUT_NOTICE = re.compile(r"wimble/|sanitizer/|cxxabi|std\w+\.h|\w+intrin\.h|cuda_")
 
 JOB = """
 import time
@@ -24,6 +28,35 @@ found = wimble.dataset("trips.lance").to_table(["id"], "vendor LIKE '%T%'")
 assert found["id"].to_pylist() == [1], found
 assert wimble.verify("trips.lance").ok
 """
+
+
+def included_libraries() -> set[str]:
+    """Read from the sources, so that a library which the build does not declare is seen too."""
+    libc = subprocess.check_output(["dpkg-query", "-L", "libc6-dev", "linux-libc-dev"], text=True)
+    sources = [*ROOT.glob("src/**/*.*"), *ROOT.glob("python/native/**/*.*")]
+    return {
+        re.split(r"[/_.]", header)[0]
+        for source in sources
+        for header in re.findall(r"#\s*include <(\S+\.\w+)>", source.read_text())
+        if not re.search(rf"/include/([\w-]+-gnu/)?{re.escape(header)}\n", libc)
+        and not HEADERS_WITHOUT_NOTICE.match(header)
+    }
+
+
+def check_notices(package: Path) -> None:
+    folder = package / "notices"
+    notices = {path.stem: path.read_text() for path in folder.glob("*.txt")}
+    for library in package.parent.glob("wimble*/lib*.so*"):
+        name = re.split(r"-[0-9a-f]{8}\.|[_.]", library.name)[0]  # auditwheel adds a hash.
+        assert name in notices, f"{library.name} is bundled without its licence notice"
+    for name in sorted(included_libraries() | {"tsl"}):
+        assert any(re.match(rf"(lib)?{name}\d*(-|$)", each) for each in notices), (
+            f"{name} is compiled in without its licence notice; see cmake/Dependencies.cmake"
+        )
+    for name, text in notices.items():
+        assert "copyright" in text.lower(), f"the notice of {name} names no copyright"
+        for licence in re.findall(r"common-licenses/[-.\w]*\w", text):
+            assert (folder / licence).is_file(), f"{name} refers to {licence}, which is missing"
 
 
 def main(wheel: Path) -> None:
@@ -48,6 +81,7 @@ def main(wheel: Path) -> None:
         assert {package / "py.typed", package / "_native.pyi"} <= set(files)
         for line in run("ldd", *package.glob("*.so")).splitlines():
             assert str(folder) in line or any(each in line for each in SYSTEM_LIBRARIES), line
+        check_notices(package)
 
         (folder / "trips.csv").write_text("id,vendor,tip\n1,CMT,2.5\n2,VTS,0\n3,DDS,1\n")
         run(folder / "bin" / "wimble", "convert", "trips.csv", "trips.vortex")
