@@ -4,6 +4,8 @@
 #include <chrono>
 #include <limits>
 
+#include "array/weight.h"
+
 namespace wimble {
 namespace {
 
@@ -25,6 +27,20 @@ void AddDoubtfulInputs(const Term& term, std::span<const Verdict> verdicts, RowR
     if (std::ranges::count(inputs, input) == 0) inputs.push_back(input);
   }
   for (const Term& child : term.terms) AddDoubtfulInputs(child, verdicts, rows, inputs);
+}
+
+// Whether the inputs that `projected` adds to `tested` are surely no wider than those.
+bool AddsLittle(const OpenInputs& inputs, std::span<const size_t> tested,
+                std::span<const size_t> projected) {
+  uint64_t room = 0;
+  for (const size_t index : tested) room += RowWeight(*inputs.input(index).type);
+  for (const size_t index : projected) {
+    if (std::ranges::count(tested, index) != 0) continue;
+    const Type& type = *inputs.input(index).type;
+    if (WeightVaries(type) || RowWeight(type) > room) return false;
+    room -= RowWeight(type);
+  }
+  return true;
 }
 
 }  // namespace
@@ -65,14 +81,18 @@ float Filter::Cost(const Term& term) const {
   return total;
 }
 
+float Filter::PassedShare(const Term& term) const {
+  const Experience& seen = experience_[term.number];
+  return static_cast<float>(seen.rows_out.load(std::memory_order_relaxed)) /
+         static_cast<float>(seen.rows_in.load(std::memory_order_relaxed));
+}
+
 // First goes the term that decides rows most cheaply: by failing them in an AND, by passing them in
 // an OR. Terms that may throw go last, as they were written.
 std::vector<const Term*> Filter::Order(const Term& term) const {
   std::vector<std::pair<float, const Term*>> ranked;
   for (const Term& child : term.terms) {
-    const Experience& seen = experience_[child.number];
-    const float passed = static_cast<float>(seen.rows_out.load(std::memory_order_relaxed)) /
-                         static_cast<float>(seen.rows_in.load(std::memory_order_relaxed));
+    const float passed = PassedShare(child);
     const float decided = term.condition->kind == Kind::kAnd ? 1 - passed : passed;
     ranked.emplace_back(child.condition->fallible ? std::numeric_limits<float>::infinity()
                                                   : Cost(child) / std::max(decided, 1e-3F),
@@ -86,13 +106,20 @@ std::vector<const Term*> Filter::Order(const Term& term) const {
 }
 
 void Filter::Apply(const Split& split, Selection& selection) const {
-  // From afar, a round of requests for each term would cost more than the bytes that it might save.
-  if (is_remote_ && selection.count() != 0) {
-    std::vector<size_t> inputs;
-    AddDoubtfulInputs(root_, split.verdicts, selection.range(), inputs);
-    split.inputs.Fetch(inputs, selection.rows(), split.reads);
-  }
+  if (is_remote_ && selection.count() != 0) FetchFromAfar(split, selection);
   Apply(root_, split, selection);
+}
+
+// A round of requests for each term would cost more than the bytes that it might save. So would
+// rounds for a few narrow columns of the result, unless most splits turn out to keep no row.
+void Filter::FetchFromAfar(const Split& split, Selection& selection) const {
+  std::vector<size_t> inputs;
+  AddDoubtfulInputs(root_, split.verdicts, selection.range(), inputs);
+  const bool expects_rows = PassedShare(root_) * static_cast<float>(selection.count()) >= 1;
+  if (expects_rows && !inputs.empty() && AddsLittle(split.inputs, inputs, split.projected)) {
+    inputs.insert(inputs.end(), split.projected.begin(), split.projected.end());
+  }
+  split.inputs.Fetch(inputs, selection.rows(), split.reads);
 }
 
 void Filter::Apply(const Term& term, const Split& split, Selection& selection) const {

@@ -57,6 +57,8 @@ class Filter {
     ReadSet& reads;
     FunctionRef<void()> check_stop;
     std::span<TermCounts> counts;  // Empty unless they are wanted.
+    // Inputs that the caller will read of the rows that pass.
+    std::span<const size_t> projected;
   };
   // Keeps the selected rows that pass.
   void Apply(const Split& split, Selection& selection) const;
@@ -76,7 +78,9 @@ class Filter {
   Term Bind(const Condition& condition, InputList& inputs);
   void GuessCosts(const Term& term);
   float Cost(const Term& term) const;
+  float PassedShare(const Term& term) const;
 
+  void FetchFromAfar(const Split& split, Selection& selection) const;
   void Apply(const Term& term, const Split& split, Selection& selection) const;
   void ApplyAny(const Term& term, const Split& split, Selection& selection) const;
   void ApplyLeaf(const Term& term, const Split& split, Selection& selection) const;

@@ -155,6 +155,7 @@ void ScanStream::Abandon() {
 
 // Every fragment that it opens stays in the result, since `reads` may hold bytes of its files.
 std::vector<ScanStream::Selected> ScanStream::Select(const Piece& piece, uint64_t enough_rows,
+                                                     std::span<const size_t> projected,
                                                      ReadSet& reads) const {
   std::vector<Selected> parts;
   const auto check_stop = [this] { CheckStop(); };
@@ -162,9 +163,10 @@ std::vector<ScanStream::Selected> ScanStream::Select(const Piece& piece, uint64_
     Selection selection = fragment->opened.starting_rows.Select(
         plan_->RowsWithin(fragment->index, piece.rows), reads.memory());
     if (const Filter* filter = plan_->filter()) {
-      filter->Apply({fragment->inputs, fragment->verdicts, reads, check_stop,
-                     counts_ != nullptr ? std::span(counts_->terms) : std::span<TermCounts>()},
-                    selection);
+      filter->Apply(
+          {fragment->inputs, fragment->verdicts, reads, check_stop,
+           counts_ != nullptr ? std::span(counts_->terms) : std::span<TermCounts>(), projected},
+          selection);
       reads.set_holding(false);
     }
     enough_rows -= std::min(enough_rows, selection.count());
@@ -185,7 +187,11 @@ std::vector<ScanStream::Selected> ScanStream::Select(const Piece& piece, uint64_
 // With no rows to project, the result has only a length: that of all the rows that pass.
 Array ScanStream::Read(const Piece& piece, uint64_t most_rows, Memory& memory) const {
   ReadSet reads(memory, Reuse::kSoon);
-  std::vector<Selected> selected = Select(piece, most_rows == 0 ? kNoLimit : most_rows, reads);
+  // In a small fragment, a request for two columns would bring all those between them.
+  const bool projects_early = piece.fragment && most_rows != 0 && !plan_->options().limit;
+  std::vector<Selected> selected =
+      Select(piece, most_rows == 0 ? kNoLimit : most_rows,
+             projects_early ? plan_->projection().inputs() : std::span<const size_t>(), reads);
   Array batch;
   std::vector<FragmentRows> parts;
   for (auto& [fragment, selection] : selected) {
@@ -218,7 +224,7 @@ Array ScanStream::AwaitOldest() {
 void ScanStream::SkipWithinOldest(uint64_t passing_rows) {
   if (passing_rows > rows_to_skip_) {
     ReadSet reads(plan_->context().memory(), Reuse::kSoon);
-    std::vector<Selected> parts = Select(in_flight_[0], rows_to_skip_ + 1, reads);
+    std::vector<Selected> parts = Select(in_flight_[0], rows_to_skip_ + 1, {}, reads);
     uint64_t position = rows_to_skip_;
     for (size_t i = 0; i + 1 < parts.size(); ++i) position -= parts[i].selection.count();
     in_flight_[0].rows.begin =

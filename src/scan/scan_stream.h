@@ -56,7 +56,8 @@ class ScanStream final : public BatchReader {
   void PollHost();
   void Abandon();
 
-  std::vector<Selected> Select(const Piece& piece, uint64_t enough_rows, ReadSet& reads) const;
+  std::vector<Selected> Select(const Piece& piece, uint64_t enough_rows,
+                               std::span<const size_t> projected, ReadSet& reads) const;
   Array Read(const Piece& piece, uint64_t most_rows, Memory& memory) const;
   uint64_t RowsToProject() const;
 

@@ -121,6 +121,7 @@ TEST(RowSet, AgreesWithABitForEachRow) {
 struct Log {
   std::mutex mutex;
   std::array<uint64_t, 2> rows_read{};  // By column.
+  std::array<uint64_t, 2> rows_planned{};
   std::set<std::thread::id> threads;
   uint64_t bad_row = kTop;  // Reading it throws.
 };
@@ -147,7 +148,10 @@ class CountingColumn final : public Column {
     return std::make_shared<Zones>(
         Zones{rows_.size(), kZoneRows, NumberArray(min), NumberArray(max), NumberArray(nulls)});
   }
-  void Plan(const Rows& /*rows*/, ReadSet& /*reads*/) const override {}
+  void Plan(const Rows& rows, ReadSet& /*reads*/) const override {
+    const std::lock_guard guard(log_.mutex);
+    log_.rows_planned[index_] += rows.size();
+  }
   std::unique_ptr<Cursor> Open(ReadSet& /*reads*/) const override {
     return std::make_unique<Reader>(*this);
   }
@@ -211,7 +215,7 @@ class Scan : public testing::Test {
       source->fragments.push_back(fragment);
       first += rows;
     }
-    log.rows_read = {};
+    log.rows_read = log.rows_planned = {};
     return {context, source, std::move(options)};
   }
 
@@ -352,6 +356,25 @@ TEST_F(Scan, StaysOnTheCallerWhenItMust) {
   context->set_threads(1);
   run({});
   EXPECT_EQ(log.threads, std::set{std::this_thread::get_id()});
+}
+
+TEST_F(Scan, FromAfarAFilterFetchesANarrowResultWhileItFindsRows) {
+  context->set_threads(1);
+  fragment_rows = {7000};
+  chunk_rows = {700, 700};
+  const auto rows_planned = [&](ScanOptions options) {
+    for (const uint64_t id : Ids(Prepare(std::move(options)).ReadAll())) EXPECT_EQ(id % 7, 3);
+    return log.rows_planned[0];
+  };
+  const ExpressionPtr some = ParseSql("mod = 3");
+  EXPECT_EQ(rows_planned({.filter = some}), 1000);
+  traits.remote = true;
+  EXPECT_EQ(rows_planned({.filter = some}), 7000 + 1000);
+  EXPECT_EQ(log.rows_read[0], 1000);
+  EXPECT_EQ(rows_planned({.filter = some, .limit = 2000}), 1000);
+  EXPECT_EQ(rows_planned({.filter = ParseSql("mod = 9")}), 700);
+  EXPECT_EQ(Prepare({.filter = some}).Count(), 1000);
+  EXPECT_EQ(log.rows_planned[0], 0);
 }
 
 TEST_F(Scan, TakesRowsInAnyOrderAndReadsEachOnce) {
