@@ -36,7 +36,7 @@ def scan(owner: Scannable) -> pl.LazyFrame:
         for rows in _gathered(batches):
             frame = pl.DataFrame(rows)
             if predicate is not None:
-                frame = frame.filter(predicate)
+                frame = _filtered(frame, predicate)
             yield frame if columns is None else frame[:, columns]
 
     empty = pl.DataFrame(pa.Table.from_batches([], owner.schema))
@@ -58,6 +58,12 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table | pa.Recor
             size += batch.get_total_buffer_size()
         yield first if len(group) == 1 else pa.Table.from_batches(group)
         most_batches = min(4 * most_batches, 64)
+
+
+def _filtered(frame: pl.DataFrame, predicate: pl.Expr) -> pl.DataFrame:
+    """The scan has often left nothing to drop, and finding that out costs a fifth of a `filter`."""
+    keep = frame.select(predicate).to_series()
+    return frame if keep.all(ignore_nulls=False) else frame.filter(keep)
 
 
 def _pushed(predicate: pl.Expr, schema: pa.Schema) -> pc.Expression | None:
