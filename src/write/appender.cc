@@ -14,11 +14,7 @@ constexpr size_t kWriteSize = size_t{1} << 20;
 void Appender::Write(Bytes bytes) {
   while (!bytes.empty()) {
     const size_t taken = std::min(bytes.size(), kWriteSize - size_ % kWriteSize);
-    if (taken == kWriteSize) {
-      output_.Append(bytes.first(taken));
-    } else {
-      pending_ += AsText(bytes.first(taken));
-    }
+    pending_ += AsText(bytes.first(taken));
     bytes = bytes.subspan(taken);
     size_ += taken;
     if (size_ % kWriteSize == 0) Flush();

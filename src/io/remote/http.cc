@@ -1,7 +1,6 @@
 #include "io/remote/http.h"
 
 #include <algorithm>
-#include <cctype>
 #include <deque>
 
 #include "base/format.h"
