@@ -7,10 +7,9 @@ from collections.abc import Iterator
 
 import polars as pl
 import pyarrow as pa
-import pyarrow.compute as pc
 from polars.io.plugins import register_io_source
 
-from wimble._polars_filter import weaker_filter
+from wimble._polars_filter import Pushed, weaker_filter
 from wimble._scanner import Scannable
 
 _SMALL_FRAME_BYTES = 1 << 20
@@ -26,9 +25,10 @@ def scan(owner: Scannable) -> pl.LazyFrame:
         needed = columns
         if columns is not None and predicate is not None:
             needed = list(dict.fromkeys([*columns, *predicate.meta.root_names()]))
+        pushed = Pushed() if predicate is None else _pushed(predicate, owner.schema)
         batches = owner.scanner(
             needed,
-            None if predicate is None else _pushed(predicate, owner.schema),
+            pushed.filter,
             # Polars's limit applies before its predicate.
             row_range=None if row_limit is None else (0, min(row_limit, len(owner))),
             batch_size=batch_size,
@@ -36,7 +36,7 @@ def scan(owner: Scannable) -> pl.LazyFrame:
         for rows in _gathered(batches):
             frame = pl.DataFrame(rows)
             if predicate is not None:
-                frame = _filtered(frame, predicate)
+                frame = _rechecked(frame, predicate) if pushed.is_whole else frame.filter(predicate)
             yield frame if columns is None else frame[:, columns]
 
     empty = pl.DataFrame(pa.Table.from_batches([], owner.schema))
@@ -60,14 +60,14 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table | pa.Recor
         most_batches = min(4 * most_batches, 64)
 
 
-def _filtered(frame: pl.DataFrame, predicate: pl.Expr) -> pl.DataFrame:
-    """The scan has often left nothing to drop, and finding that out costs a fifth of a `filter`."""
+def _rechecked(frame: pl.DataFrame, predicate: pl.Expr) -> pl.DataFrame:
+    """Quicker than `filter` where no row fails a cheap predicate. It uses only one thread."""
     keep = frame.select(predicate).to_series()
     return frame if keep.all(ignore_nulls=False) else frame.filter(keep)
 
 
-def _pushed(predicate: pl.Expr, schema: pa.Schema) -> pc.Expression | None:
+def _pushed(predicate: pl.Expr, schema: pa.Schema) -> Pushed:
     try:
         return weaker_filter(json.loads(predicate.meta.serialize(format="json")), schema)
     except (pl.exceptions.PolarsError, RecursionError):
-        return None  # It holds a Python function that cannot be pickled, say.
+        return Pushed()  # It holds a Python function that cannot be pickled, say.

@@ -48,20 +48,28 @@ class _Column(NamedTuple):
         return pc.field(*self.path)
 
 
-def weaker_filter(predicate: Any, schema: pa.Schema) -> pc.Expression | None:
-    """Returns None if nothing can be ruled out."""
-    return _Translator(schema).rows_where(predicate, True)
+class Pushed(NamedTuple):
+    filter: pc.Expression | None = None  # None if nothing can be ruled out.
+    is_whole: bool = False  # No part was left out. The filter may still keep a few more rows.
+
+
+def weaker_filter(predicate: Any, schema: pa.Schema) -> Pushed:
+    translator = _Translator(schema)
+    found = translator.rows_where(predicate, True)
+    return Pushed(found, found is not None and translator.is_whole)
 
 
 class _Translator:
     def __init__(self, schema: pa.Schema) -> None:
         self._root = _Column((), pa.struct(list(schema)))
+        self.is_whole = True
 
     def rows_where(self, node: Any, outcome: bool) -> pc.Expression | None:
         """A filter that keeps at least the rows for which `node` gives `outcome`."""
         match node:
             case {"BinaryExpr": {"op": "And" | "Or" as op, "left": left, "right": right}}:
                 sides = self.rows_where(left, outcome), self.rows_where(right, outcome)
+                self.is_whole &= all(side is not None for side in sides)
                 return _both(*sides) if (op == "And") == outcome else _either(*sides)
             case {"BinaryExpr": {"op": op, "left": left, "right": right}} if op in _COMPARE:
                 return self._comparison(left, op if outcome else _OPPOSITE[op], right)

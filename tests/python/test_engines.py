@@ -287,7 +287,7 @@ class TestPolars:
         assert scans[-1].count_rows() == 70
 
     def test_nulls_are_dropped_where_no_row_is_false(self, file, frame, scans):
-        found = self.check(file, frame, lambda rows: rows.filter(col("riders") % 7 < 7))
+        found = self.check(file, frame, lambda rows: rows.filter(~col("riders").is_in([8, 9])))
         assert len(found) == frame["riders"].count() < scans[-1].count_rows()
 
     def test_random_combinations_lose_no_row(self, file, frame):
