@@ -20,7 +20,7 @@ class Allocator {
   virtual void LimitIdle(size_t /*size_bytes*/) {}
 };
 
-// The default allocator: size classes on huge pages, so that a scan does not fault pages.
+// The default allocator: a pool of huge pages, so that a scan does not fault pages.
 std::shared_ptr<Allocator> MakeBufferPool();
 
 }  // namespace wimble

@@ -1,19 +1,22 @@
 // The default allocator.
 //
 //   under 32 KiB   the C++ heap, through a shelf of those freed lately
-//   up to 1 MiB    one of the equal blocks of a slab, which is one huge page
+//   under 2 MiB    a run of the cells of a slab, which is one huge page
 //   above          an extent of its own
 //
 // Each thread has a home, with its own lock, shelf and slabs. Whoever frees a block, it is reused
-// at home, since overwriting what lies in another core's cache is as slow as main memory. An empty
-// slab goes back among the extents, and then serves any size.
+// at home, since overwriting what lies in another core's cache is as slow as main memory. Blocks of
+// all sizes share a slab, so that small ones fill what large ones leave. An empty slab goes back
+// among the extents.
 
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <bitset>
 #include <cstdint>
 #include <cstdlib>
 #include <new>
+#include <span>
 #include <utility>
 
 #include "base/allocator.h"
@@ -36,8 +39,9 @@ constexpr bool kUsesHeapAlone = false;
 
 constexpr size_t kSmallestBlock = size_t{32} << 10;
 constexpr size_t kSlabRoom = kHugePageSize - kBufferAlignment;  // Its description follows.
-constexpr size_t kLargestBlock = kSlabRoom / 2 / kBufferAlignment * kBufferAlignment;
-constexpr size_t kMostBlocksPerSlab = kSlabRoom / kSmallestBlock;
+constexpr size_t kCellsPerSlab = 128;
+constexpr size_t kCellSize = kSlabRoom / kCellsPerSlab / kBufferAlignment * kBufferAlignment;
+constexpr size_t kLargestBlock = kCellsPerSlab * kCellSize;
 constexpr size_t kShelfSize = size_t{512} << 10;
 
 // Aligned by hand, with the distance moved in the byte before: posix_memalign bypasses the heap's
@@ -73,14 +77,6 @@ struct HeapClass {
   size_t size;
 };
 
-// A slab's size class is its number of blocks, kept to two significant bits from 8 on: each class
-// in use holds a slab, however few of its blocks are.
-size_t BlocksPerSlab(size_t size) {
-  const size_t fit = kSlabRoom / RoundUp(size, kBufferAlignment);
-  const int dropped_bits = fit < 8 ? 0 : static_cast<int>(std::bit_width(fit)) - 2;
-  return fit >> dropped_bits << dropped_bits;
-}
-
 // What a heap buffer holds while it is on a shelf.
 struct Shelved {
   Shelved* next;
@@ -89,23 +85,41 @@ struct Shelved {
 struct PoolHome;
 
 struct Slab {
+  using Cells = std::bitset<kCellsPerSlab>;
+
   static Slab& Of(uint8_t* block) {
     uint8_t* start = block - reinterpret_cast<uintptr_t>(block) % kHugePageSize;
     return *std::launder(reinterpret_cast<Slab*>(start + kSlabRoom));
   }
 
   uint8_t* start() { return reinterpret_cast<uint8_t*>(this) - kSlabRoom; }
-  size_t stride() const { return kSlabRoom / blocks / kBufferAlignment * kBufferAlignment; }
-  bool is_full() const { return in_use == (uint64_t{1} << blocks) - 1; }
+
+  // There must be room.
+  uint8_t* Take(size_t cells) {
+    Cells starts = ~in_use;
+    for (size_t length = 1; length < cells; ++length) starts &= starts >> 1;
+    size_t first = 0;
+    while (!starts[first]) ++first;
+    Flip(first, cells);
+    return start() + first * kCellSize;
+  }
+
+  void Return(const uint8_t* block, size_t cells) { Flip((block - start()) / kCellSize, cells); }
+
+  void Flip(size_t first, size_t cells) {
+    in_use ^= ~Cells() >> (kCellsPerSlab - cells) << first;
+    room = 0;
+    for (Cells starts = ~in_use; starts.any(); starts &= starts >> 1) ++room;
+  }
 
   PoolHome* home;
-  size_t blocks;
-  uint64_t in_use = 0;  // A bit for each block.
-  // Its neighbours among its home's slabs that have a free block.
+  Cells in_use{};
+  size_t room = kCellsPerSlab;  // The longest run of free cells.
+  // Its neighbours among its home's slabs that have as much room.
   Slab* previous = nullptr;
   Slab* next = nullptr;
 };
-static_assert(kSlabRoom + sizeof(Slab) <= kHugePageSize && kMostBlocksPerSlab < 64);
+static_assert(kSlabRoom + sizeof(Slab) <= kHugePageSize);
 
 struct alignas(kCacheLineSize) PoolHome {
   ~PoolHome() { EmptyShelf(); }
@@ -117,22 +131,32 @@ struct alignas(kCacheLineSize) PoolHome {
     shelf_size = 0;
   }
 
-  void Open(Slab& slab) {
+  void Link(Slab& slab) {
     slab.previous = nullptr;
-    slab.next = std::exchange(open_slabs[slab.blocks], &slab);
+    slab.next = std::exchange(slabs[slab.room], &slab);
     if (slab.next != nullptr) slab.next->previous = &slab;
   }
 
-  void Close(const Slab& slab) {
-    (slab.previous != nullptr ? slab.previous->next : open_slabs[slab.blocks]) = slab.next;
+  void Unlink(const Slab& slab) {
+    (slab.previous != nullptr ? slab.previous->next : slabs[slab.room]) = slab.next;
     if (slab.next != nullptr) slab.next->previous = slab.previous;
+  }
+
+  // Unlinks the slab with the least room that is enough, if there is one.
+  Slab* TakeTightest(size_t cells) {
+    for (Slab* slab : std::span(slabs).subspan(cells)) {
+      if (slab == nullptr) continue;
+      Unlink(*slab);
+      return slab;
+    }
+    return nullptr;
   }
 
   ForkSafeMutex mutex;
   std::array<Shelved*, HeapClass::kCount> shelf{};
   size_t shelf_size = 0;
-  // By size class. The one that had a block freed last is first: that may still be in the cache.
-  std::array<Slab*, kMostBlocksPerSlab + 1> open_slabs{};
+  // By room. The one that changed last is first: its free cells may still be in the cache.
+  std::array<Slab*, kCellsPerSlab> slabs{};
 };
 
 class BufferPool final : public Allocator {
@@ -140,15 +164,16 @@ class BufferPool final : public Allocator {
   void* Allocate(size_t size) override {
     if (kUsesHeapAlone) return AllocateOnHeap(size);
     if (size < kSmallestBlock) return TakeSmall(HeapClass(size));
-    if (size <= kLargestBlock) return TakeBlock(BlocksPerSlab(size));
+    if (size <= kLargestBlock) return TakeBlock(CeilDiv(size, kCellSize));
     return extents_.Take(RoundUp(size, kHugePageSize));
   }
 
   void Free(void* bytes, size_t size) noexcept override {
     if (kUsesHeapAlone) return FreeOnHeap(bytes);
     if (size < kSmallestBlock) return ReturnSmall(bytes, HeapClass(size));
-    if (size <= kLargestBlock) return ReturnBlock(static_cast<uint8_t*>(bytes));
-    extents_.Return(static_cast<uint8_t*>(bytes), RoundUp(size, kHugePageSize));
+    auto* start = static_cast<uint8_t*>(bytes);
+    if (size <= kLargestBlock) return ReturnBlock(start, CeilDiv(size, kCellSize));
+    extents_.Return(start, RoundUp(size, kHugePageSize));
   }
 
   void LimitIdle(size_t size_bytes) override { extents_.LimitIdle(size_bytes); }
@@ -173,31 +198,29 @@ class BufferPool final : public Allocator {
     home.shelf_size += kind.size;
   }
 
-  uint8_t* TakeBlock(size_t blocks) {
+  uint8_t* TakeBlock(size_t cells) {
     PoolHome& home = homes_[CallersSlot()];
     std::unique_lock lock(home.mutex);
-    if (home.open_slabs[blocks] == nullptr) {
+    Slab* slab = home.TakeTightest(cells);
+    if (slab == nullptr) {
       lock.unlock();
       uint8_t* start = extents_.Take(kHugePageSize);
       if (start == nullptr) return nullptr;
-      auto* added = new (start + kSlabRoom) Slab{&home, blocks};
+      slab = new (start + kSlabRoom) Slab{&home};
       lock.lock();
-      home.Open(*added);
     }
-    Slab& slab = *home.open_slabs[blocks];
-    const int block = std::countr_one(slab.in_use);
-    slab.in_use |= uint64_t{1} << block;
-    if (slab.is_full()) home.Close(slab);
-    return slab.start() + block * slab.stride();
+    uint8_t* block = slab->Take(cells);
+    home.Link(*slab);
+    return block;
   }
 
-  void ReturnBlock(uint8_t* block) {
+  void ReturnBlock(uint8_t* block, size_t cells) {
     Slab& slab = Slab::Of(block);
     PoolHome& home = *slab.home;
     std::unique_lock lock(home.mutex);
-    if (!slab.is_full()) home.Close(slab);
-    slab.in_use &= ~(uint64_t{1} << (block - slab.start()) / slab.stride());
-    if (slab.in_use != 0) return home.Open(slab);
+    home.Unlink(slab);
+    slab.Return(block, cells);
+    if (slab.in_use.any()) return home.Link(slab);
     lock.unlock();
     extents_.Return(slab.start(), kHugePageSize);
   }

@@ -2,10 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <random>
+#include <set>
 #include <thread>
 #include <vector>
 
+#include "base/extent_pool.h"
 #include "base/vec.h"
 
 namespace wimble {
@@ -13,7 +16,7 @@ namespace {
 
 std::shared_ptr<Memory> NewMemory() { return std::make_shared<Memory>(MakeBufferPool()); }
 
-// Keeps a few buffers of every size class alive, each marked all through, and checks the marks.
+// Keeps a few buffers of all sizes alive, each marked all through, and checks the marks.
 void Churn(Memory& memory, int seed) {
   constexpr size_t kStride = 4096;
   std::mt19937_64 random(seed);
@@ -55,6 +58,39 @@ TEST(BufferPoolTest, ReusesFreedMemory) {
     memory->Allocate(size).Mutable()[size - 1] = 7;
     EXPECT_EQ(memory->Allocate(size).data()[size - 1], 7);
     EXPECT_EQ(memory->AllocateZeroed(size).data()[size - 1], 0);
+  }
+}
+
+TEST(BufferPoolTest, SmallBuffersFillWhatLargeOnesLeave) {
+#ifdef WIMBLE_SANITIZED
+  GTEST_SKIP() << "the pool defers to the heap under sanitizers";
+#endif
+  constexpr size_t kEach = 10;
+  const auto memory = NewMemory();
+  std::vector<Buffer> live;
+  std::set<uintptr_t> huge_pages;
+  for (const size_t size : {1'200'000, 600'000, 200'000}) {
+    for (size_t i = 0; i < kEach; ++i) {
+      live.push_back(memory->Allocate(size));
+      huge_pages.insert(reinterpret_cast<uintptr_t>(live.back().data()) / kHugePageSize);
+    }
+  }
+  EXPECT_EQ(huge_pages.size(), kEach);
+}
+
+TEST(BufferPoolTest, BuffersOfNearlyAHugePageSpareTheirNeighbours) {
+  const auto memory = NewMemory();
+  const auto filled = [&](size_t size, uint8_t mark) {
+    Buffer buffer = memory->Allocate(size);
+    std::memset(buffer.Mutable(), mark, size + kBufferPadding);
+    return buffer;
+  };
+  for (size_t size = kHugePageSize - 80'000; size <= kHugePageSize; size += 320) {
+    const Buffer small = filled(40'000, 1);
+    const Buffer large = filled(size, 2);
+    const Buffer later = filled(40'000, 3);
+    ASSERT_EQ(std::ranges::count(small.bytes(), 1), small.size());
+    ASSERT_EQ(std::ranges::count(large.bytes(), 2), size);
   }
 }
 
