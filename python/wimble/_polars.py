@@ -61,7 +61,7 @@ def _gathered(batches: Iterator[pa.RecordBatch]) -> Iterator[pa.Table | pa.Recor
 
 
 def _rechecked(frame: pl.DataFrame, predicate: pl.Expr) -> pl.DataFrame:
-    """Quicker than `filter` where no row fails a cheap predicate. It uses only one thread."""
+    """Returns what `frame.filter` would, on one thread, and sooner where every row passes."""
     keep = frame.select(predicate).to_series()
     return frame if keep.all(ignore_nulls=False) else frame.filter(keep)
 

@@ -50,7 +50,7 @@ class _Column(NamedTuple):
 
 class Pushed(NamedTuple):
     filter: pc.Expression | None = None  # None if nothing can be ruled out.
-    is_whole: bool = False  # No part was left out. The filter may still keep a few more rows.
+    is_whole: bool = False  # Every test was translated, though perhaps loosely.
 
 
 def weaker_filter(predicate: Any, schema: pa.Schema) -> Pushed:

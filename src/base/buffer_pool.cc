@@ -1,13 +1,13 @@
 // The default allocator.
 //
 //   under 32 KiB   the C++ heap, through a shelf of those freed lately
-//   under 2 MiB    a run of the cells of a slab, which is one huge page
+//   if it fits     a run of the cells of a slab, which is one huge page
 //   above          an extent of its own
 //
 // Each thread has a home, with its own lock, shelf and slabs. Whoever frees a block, it is reused
 // at home, since overwriting what lies in another core's cache is as slow as main memory. Blocks of
-// all sizes share a slab, so that small ones fill what large ones leave. An empty slab goes back
-// among the extents.
+// different sizes share a slab, to fill it. But one block keeps a whole slab alive, so the smallest
+// are kept apart from the rest. An empty slab goes back among the extents.
 
 #include <algorithm>
 #include <array>
@@ -42,6 +42,7 @@ constexpr size_t kSlabRoom = kHugePageSize - kBufferAlignment;  // Its descripti
 constexpr size_t kCellsPerSlab = 128;
 constexpr size_t kCellSize = kSlabRoom / kCellsPerSlab / kBufferAlignment * kBufferAlignment;
 constexpr size_t kLargestBlock = kCellsPerSlab * kCellSize;
+constexpr size_t kMostCellsKeptApart = 8;
 constexpr size_t kShelfSize = size_t{512} << 10;
 
 // Aligned by hand, with the distance moved in the byte before: posix_memalign bypasses the heap's
@@ -121,6 +122,35 @@ struct Slab {
 };
 static_assert(kSlabRoom + sizeof(Slab) <= kHugePageSize);
 
+// Slabs by their room. None is empty. The one linked last is first: its free cells may still be in
+// the cache.
+class SlabLists {
+ public:
+  void Link(Slab& slab) {
+    slab.previous = nullptr;
+    slab.next = std::exchange(firsts_[slab.room], &slab);
+    if (slab.next != nullptr) slab.next->previous = &slab;
+  }
+
+  void Unlink(const Slab& slab) {
+    (slab.previous != nullptr ? slab.previous->next : firsts_[slab.room]) = slab.next;
+    if (slab.next != nullptr) slab.next->previous = slab.previous;
+  }
+
+  // Unlinks the slab with the least room that is enough, if there is one.
+  Slab* TakeTightest(size_t cells) {
+    for (Slab* slab : std::span(firsts_).subspan(cells)) {
+      if (slab == nullptr) continue;
+      Unlink(*slab);
+      return slab;
+    }
+    return nullptr;
+  }
+
+ private:
+  std::array<Slab*, kCellsPerSlab> firsts_{};
+};
+
 struct alignas(kCacheLineSize) PoolHome {
   ~PoolHome() { EmptyShelf(); }
 
@@ -131,32 +161,13 @@ struct alignas(kCacheLineSize) PoolHome {
     shelf_size = 0;
   }
 
-  void Link(Slab& slab) {
-    slab.previous = nullptr;
-    slab.next = std::exchange(slabs[slab.room], &slab);
-    if (slab.next != nullptr) slab.next->previous = &slab;
-  }
-
-  void Unlink(const Slab& slab) {
-    (slab.previous != nullptr ? slab.previous->next : slabs[slab.room]) = slab.next;
-    if (slab.next != nullptr) slab.next->previous = slab.previous;
-  }
-
-  // Unlinks the slab with the least room that is enough, if there is one.
-  Slab* TakeTightest(size_t cells) {
-    for (Slab* slab : std::span(slabs).subspan(cells)) {
-      if (slab == nullptr) continue;
-      Unlink(*slab);
-      return slab;
-    }
-    return nullptr;
-  }
+  SlabLists& SlabsFor(size_t cells) { return cells <= kMostCellsKeptApart ? of_small : of_large; }
 
   ForkSafeMutex mutex;
   std::array<Shelved*, HeapClass::kCount> shelf{};
   size_t shelf_size = 0;
-  // By room. The one that changed last is first: its free cells may still be in the cache.
-  std::array<Slab*, kCellsPerSlab> slabs{};
+  SlabLists of_small;
+  SlabLists of_large;
 };
 
 class BufferPool final : public Allocator {
@@ -201,7 +212,8 @@ class BufferPool final : public Allocator {
   uint8_t* TakeBlock(size_t cells) {
     PoolHome& home = homes_[CallersSlot()];
     std::unique_lock lock(home.mutex);
-    Slab* slab = home.TakeTightest(cells);
+    SlabLists& slabs = home.SlabsFor(cells);
+    Slab* slab = slabs.TakeTightest(cells);
     if (slab == nullptr) {
       lock.unlock();
       uint8_t* start = extents_.Take(kHugePageSize);
@@ -210,7 +222,7 @@ class BufferPool final : public Allocator {
       lock.lock();
     }
     uint8_t* block = slab->Take(cells);
-    home.Link(*slab);
+    slabs.Link(*slab);
     return block;
   }
 
@@ -218,9 +230,10 @@ class BufferPool final : public Allocator {
     Slab& slab = Slab::Of(block);
     PoolHome& home = *slab.home;
     std::unique_lock lock(home.mutex);
-    home.Unlink(slab);
+    SlabLists& slabs = home.SlabsFor(cells);
+    slabs.Unlink(slab);
     slab.Return(block, cells);
-    if (slab.in_use.any()) return home.Link(slab);
+    if (slab.in_use.any()) return slabs.Link(slab);
     lock.unlock();
     extents_.Return(slab.start(), kHugePageSize);
   }

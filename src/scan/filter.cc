@@ -29,7 +29,7 @@ void AddDoubtfulInputs(const Term& term, std::span<const Verdict> verdicts, RowR
   for (const Term& child : term.terms) AddDoubtfulInputs(child, verdicts, rows, inputs);
 }
 
-// Whether the inputs that `projected` adds to `tested` are surely no wider than those.
+// Whether the inputs that `projected` adds to `tested` are no wider than those, once decoded.
 bool AddsLittle(const OpenInputs& inputs, std::span<const size_t> tested,
                 std::span<const size_t> projected) {
   uint64_t room = 0;
@@ -111,7 +111,7 @@ void Filter::Apply(const Split& split, Selection& selection) const {
 }
 
 // A round of requests for each term would cost more than the bytes that it might save. So would
-// rounds for a few narrow columns of the result, unless most splits turn out to keep no row.
+// rounds for a few narrow columns of the result, unless splits have kept under a row on average.
 void Filter::FetchFromAfar(const Split& split, Selection& selection) const {
   std::vector<size_t> inputs;
   AddDoubtfulInputs(root_, split.verdicts, selection.range(), inputs);

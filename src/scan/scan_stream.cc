@@ -187,7 +187,8 @@ std::vector<ScanStream::Selected> ScanStream::Select(const Piece& piece, uint64_
 // With no rows to project, the result has only a length: that of all the rows that pass.
 Array ScanStream::Read(const Piece& piece, uint64_t most_rows, Memory& memory) const {
   ReadSet reads(memory, Reuse::kSoon);
-  // In a small fragment, a request for two columns would bring all those between them.
+  // In a small fragment, a request for two columns would bring all those between them. Under a
+  // limit, most rows may never be projected.
   const bool projects_early = piece.fragment && most_rows != 0 && !plan_->options().limit;
   std::vector<Selected> selected =
       Select(piece, most_rows == 0 ? kNoLimit : most_rows,

@@ -61,21 +61,25 @@ TEST(BufferPoolTest, ReusesFreedMemory) {
   }
 }
 
-TEST(BufferPoolTest, SmallBuffersFillWhatLargeOnesLeave) {
+TEST(BufferPoolTest, AllButTheSmallestBuffersFillWhatLargerOnesLeave) {
 #ifdef WIMBLE_SANITIZED
   GTEST_SKIP() << "the pool defers to the heap under sanitizers";
 #endif
   constexpr size_t kEach = 10;
   const auto memory = NewMemory();
   std::vector<Buffer> live;
-  std::set<uintptr_t> huge_pages;
-  for (const size_t size : {1'200'000, 600'000, 200'000}) {
+  const auto huge_pages_taken = [&](size_t size) {
+    std::set<uintptr_t> pages;
     for (size_t i = 0; i < kEach; ++i) {
       live.push_back(memory->Allocate(size));
-      huge_pages.insert(reinterpret_cast<uintptr_t>(live.back().data()) / kHugePageSize);
+      pages.insert(reinterpret_cast<uintptr_t>(live.back().data()) / kHugePageSize);
     }
-  }
-  EXPECT_EQ(huge_pages.size(), kEach);
+    return pages;
+  };
+  const std::set<uintptr_t> pages = huge_pages_taken(1'200'000);
+  EXPECT_EQ(huge_pages_taken(600'000), pages);
+  EXPECT_EQ(huge_pages_taken(200'000), pages);
+  EXPECT_EQ(huge_pages_taken(40'000).size(), 1);
 }
 
 TEST(BufferPoolTest, BuffersOfNearlyAHugePageSpareTheirNeighbours) {
@@ -85,10 +89,10 @@ TEST(BufferPoolTest, BuffersOfNearlyAHugePageSpareTheirNeighbours) {
     std::memset(buffer.Mutable(), mark, size + kBufferPadding);
     return buffer;
   };
-  for (size_t size = kHugePageSize - 80'000; size <= kHugePageSize; size += 320) {
-    const Buffer small = filled(40'000, 1);
+  for (size_t size = kHugePageSize - 300'000; size <= kHugePageSize; size += 1000) {
+    const Buffer small = filled(140'000, 1);
     const Buffer large = filled(size, 2);
-    const Buffer later = filled(40'000, 3);
+    const Buffer later = filled(140'000, 3);
     ASSERT_EQ(std::ranges::count(small.bytes(), 1), small.size());
     ASSERT_EQ(std::ranges::count(large.bytes(), 2), size);
   }
