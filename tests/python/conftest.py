@@ -1,6 +1,7 @@
 """Fixtures for all the Python tests."""
 
 import os
+import signal
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -11,6 +12,12 @@ import wimble
 from child_process import ChildProcess
 from support import ROOT, need
 from vortex_data import VortexData
+
+
+def pytest_configure() -> None:
+    """A script's background job ignores Ctrl-C, and so would the children that tests interrupt."""
+    if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)
